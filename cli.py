@@ -1,0 +1,3 @@
+from graphshot.commands.main import main
+
+main()

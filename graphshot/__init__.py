@@ -1,0 +1,1 @@
+"""Turn videos and images into classifiers for classes with few labels or none."""

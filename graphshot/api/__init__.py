@@ -1,0 +1,1 @@
+"""What graphshot does, as typed functions. ``import graphshot`` re-exports them."""

@@ -1,0 +1,1 @@
+"""The routes of ``train``: each loads what its protocol needs and returns an outcome."""

@@ -1,0 +1,9 @@
+"""The errors that graphshot reports to its users."""
+
+
+class GraphshotError(Exception):
+    """A problem the user can fix. The message names the cause and the next step."""
+
+
+class BadFileError(GraphshotError):
+    """One input file cannot be used. It fails alone, and the run goes on."""

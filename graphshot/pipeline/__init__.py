@@ -1,0 +1,1 @@
+"""From files to stored features: datasets, decoding, backbones and the store."""

@@ -1,0 +1,1 @@
+"""Models, losses, protocols, baselines, saved classifiers and reports."""

@@ -1,0 +1,1 @@
+"""Running extraction: the coordinator, its executors and the worker process."""
