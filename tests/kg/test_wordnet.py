@@ -31,8 +31,8 @@ def test_an_id_has_a_name_and_a_definition():
 
 
 def test_plain_names_give_the_distances_of_their_ids():
-    # dog - canine - carnivore - feline - cat
-    assert wordnet.class_distances(["Dogs", "02-cat"]).tolist() == [[0, 4], [4, 0]]
+    # dog - domestic animal - domestic cat - cat
+    assert wordnet.class_distances(["Dogs", "02-cat"]).tolist() == [[0, 3], [3, 0]]
 
 
 def test_the_other_classes_decide_between_senses():
@@ -40,12 +40,14 @@ def test_the_other_classes_decide_between_senses():
     machine = sense_of_first(["crane", "bulldozer", "forklift"])
     assert machine.wnid == MACHINE_CRANE
     assert BIRD_CRANE in machine.alternatives
+    assert sense_of_first(["cats", "dogs", "mice"]).gloss.startswith("feline")
 
 
 @pytest.mark.parametrize(
     ("name", "lemma"),
     [
         ("mice", "mouse"),
+        ("Biking", "motorcycle"),
         ("PlayingGuitar", "guitar"),
         ("BoxingPunchingBag", "punching bag"),
         ("t_shirt", "jersey"),

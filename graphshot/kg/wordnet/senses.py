@@ -12,9 +12,7 @@ from graphshot.kg.names import WORDNET_ID, class_phrase
 from graphshot.kg.wordnet.database import gloss, is_named, lemma, lineage, noun_senses
 from graphshot.pipeline.lists import read_table
 
-DEPTH_PENALTY = 0.8
-RANK_PENALTY = 0.4
-NAMED_PENALTY = 3
+RANK_PENALTY = 0.06
 _FUNCTION_WORDS = frozenset({"are", "has", "his", "its", "out", "was", "who"})
 
 
@@ -52,8 +50,8 @@ def choose_senses(
 
     def fit(name: str, wnid: str) -> float:
         shared = [min(total[above] - votes[name][above], 1) for above in lineage(wnid)]
-        kinship = sum(shared) - DEPTH_PENALTY * len(shared)
-        return kinship - RANK_PENALTY * options[name].index(wnid) - NAMED_PENALTY * is_named(wnid)
+        kinship = sum(shared) / (len(shared) + 1)
+        return kinship - RANK_PENALTY * options[name].index(wnid)
 
     chosen = {name: max(options[name], key=lambda wnid: fit(name, wnid)) for name in classes}
     return [
@@ -80,16 +78,17 @@ def _candidates(name: str) -> list[str]:
             # WordNet lists letters, numbers and symbols such as "in" (inch) as nouns.
             fragment = len(part) < 3 or part.isdigit() or part in _FUNCTION_WORDS
             if (length == len(words) or not fragment) and (found := noun_senses(part)):
-                return found
+                return sorted(found, key=is_named)
     stems = [word.removesuffix("ing") for word in words if word.endswith("ing") and len(word) > 5]
     return [wnid for stem in stems for wnid in noun_senses(f"{stem}e") or noun_senses(stem)]
 
 
 def _ancestor_votes(candidates: list[str]) -> Counter[str]:
-    """One vote, shared among a name's senses and passed to their ancestors."""
+    """One vote, shared among a name's senses by rank and passed to their ancestors."""
     votes: Counter[str] = Counter()
-    for wnid in candidates:
-        votes.update(dict.fromkeys(lineage(wnid), 1 / len(candidates)))
+    weights = [rank**-2 for rank in range(1, len(candidates) + 1)]
+    for wnid, weight in zip(candidates, weights, strict=True):
+        votes.update(dict.fromkeys(lineage(wnid), weight / sum(weights)))
     return votes
 
 
