@@ -11,6 +11,7 @@ import click
 Command = TypeVar("Command", bound=Callable[..., Any])
 PATH = click.Path(path_type=Path)
 POSITIVE = click.IntRange(min=1)
+LISTED_FAILURES = 50
 
 broker_option = click.option(
     "--broker", metavar="URL", envvar="GRAPHSHOT_BROKER", help="Use the workers on this Redis."
@@ -54,3 +55,26 @@ def columns(rows: Iterable[Sequence[object]]) -> str:
     cells = [[str(cell) for cell in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in cells)
+
+
+def finish(failed: Sequence[Any]) -> None:
+    """List the files that failed, and exit with 3 if there are any."""
+    for failure in failed[:LISTED_FAILURES]:
+        click.echo(f"Failed: {failure.path}: {failure.reason}", err=True)
+    if len(failed) > LISTED_FAILURES:
+        click.echo(f"… and {len(failed) - LISTED_FAILURES:,} more; --json lists all.", err=True)
+    if failed:
+        raise click.exceptions.Exit(3)
+
+
+class NumberOr(click.ParamType):
+    """A number, or one word in its place."""
+
+    def __init__(self, number: click.ParamType, word: str) -> None:
+        self.number, self.word, self.name = number, word, f"N|{word}"
+
+    def get_metavar(self, param: click.Parameter, ctx: click.Context) -> str:
+        return self.name
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        return value if value == self.word else self.number.convert(value, param, ctx)

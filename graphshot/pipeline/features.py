@@ -1,5 +1,6 @@
 """A feature set in memory: one row for each item."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import accumulate, pairwise
 from typing import Self
@@ -52,3 +53,23 @@ def block_slices(widths: tuple[int, ...]) -> list[slice]:
 def unit_length(vectors: np.ndarray) -> np.ndarray:
     """Scale the last axis to length one. Zero vectors stay zero."""
     return vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-12)
+
+
+def merge_groups(groups: Sequence[str], hashes: Sequence[str]) -> list[str]:
+    """Join the groups that share a file's bytes. An item without a group gets its hash as one."""
+    parent: dict[str, str] = {}
+
+    def leader(group: str) -> str:
+        while group in parent:
+            above = parent[group]
+            parent[group] = parent.get(above, above)
+            group = above
+        return group
+
+    own = [group or digest for group, digest in zip(groups, hashes, strict=True)]
+    first: dict[str, str] = {}
+    for group, digest in zip(own, hashes, strict=True):
+        kept, joined = sorted((leader(group), leader(first.setdefault(digest, group))))
+        if kept != joined:
+            parent[joined] = kept
+    return [leader(group) for group in own]

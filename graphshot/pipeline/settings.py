@@ -3,6 +3,9 @@
 from dataclasses import dataclass
 from typing import Literal
 
+UNKNOWN_BACKBONE = "unknown"
+"""Stands for the backbone of features that were imported without naming one."""
+
 
 @dataclass(frozen=True)
 class Settings:

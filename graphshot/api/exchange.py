@@ -1,0 +1,132 @@
+"""Features to and from files that other tools read."""
+
+import hashlib
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from graphshot.api.stores import store_url
+from graphshot.errors import GraphshotError
+from graphshot.pipeline.datasets import Listing, get_dataset
+from graphshot.pipeline.datasets.folder import label_folder
+from graphshot.pipeline.exchange.exporting import write_clips, write_npz, write_parquet
+from graphshot.pipeline.exchange.importing import Imported, read_features
+from graphshot.pipeline.items import Item, item_key
+from graphshot.pipeline.sampling import parse_backbones
+from graphshot.pipeline.settings import UNKNOWN_BACKBONE, Settings
+from graphshot.pipeline.store import FeatureSet, Store
+from graphshot.pipeline.store.feature_set import Recipe, check_name
+from graphshot.pipeline.store.publish import digest, free_name, publish
+from graphshot.pipeline.store.rows import Rows
+from graphshot.pipeline.store.table import Table
+
+
+@dataclass(frozen=True)
+class Export:
+    feature_set: str
+    items: int
+    out: Path
+
+
+def export_features(
+    out: str | Path,
+    *,
+    features: str | None = None,
+    dataset: str | None = None,
+    store: str | Path | None = None,
+) -> Export:
+    """Write pooled vectors to ``.npz`` or ``.parquet``, or each item's clips into a folder."""
+    out, opened = Path(out), Store.open(store_url(store))
+    chosen = opened.choose(features, dataset)
+    if out.suffix.lower() in (".npy", ".csv", ".pt", ".h5", ".json"):
+        raise GraphshotError(f"Cannot export to {out.suffix}. Pass a .npz, a .parquet or a folder.")
+    write = {".npz": write_npz, ".parquet": write_parquet}.get(out.suffix.lower(), write_clips)
+
+    def export(table: Table) -> None:
+        try:
+            write(table, out)
+        except OSError as error:
+            raise GraphshotError(
+                f"Cannot write {out}: {error}. Check the path and space."
+            ) from None
+
+    opened.read(chosen, export)
+    return Export(chosen.name, chosen.items, out)
+
+
+def import_features(
+    path: str | Path,
+    *,
+    store: str | Path | None = None,
+    dataset: str = "folder",
+    backbone: str | None = None,
+    name: str | None = None,
+) -> FeatureSet:
+    """Store the features in an ``.npz``, or in a folder with one ``.npy`` for each item.
+
+    Naming the ``backbone`` gives the graphs its pretraining classes, and lets ``predict`` run it.
+    """
+    imported = read_features(Path(path))
+    settings, widths = _settings(imported, backbone)
+    vectors = imported.vectors
+    hashes = imported.columns.get("hashes") or [
+        hashlib.sha256(row.tobytes()).hexdigest()[:32] for row in vectors.pooled
+    ]
+    items = _items(imported, dataset, hashes)
+    keys = [item.key for item in items]
+    rows = Rows(keys, hashes, [0] * len(keys), vectors.counts.tolist(), widths, {}, vectors.take)
+    stored = [(item, (rows, row)) for row, item in enumerate(items)]
+    recipe, opened = Recipe(dataset, "", settings), Store.create(store_url(store))
+    stem = Path(path).resolve().stem if dataset == "folder" else dataset
+    contents = digest(recipe, stored, ())
+    with opened.files.explaining_errors():
+        while True:
+            for existing in opened.feature_sets():
+                if existing.digest == contents and name in (None, existing.name):
+                    return existing
+                if existing.name == name:
+                    raise GraphshotError(f"The feature set {name} exists. Pass another --name.")
+            chosen = check_name(name or free_name(opened, f"{stem}-{recipe.backbone}"))
+            if published := publish(opened, chosen, None, recipe, stored):
+                return published
+
+
+def _settings(
+    imported: Imported, names: str | None
+) -> tuple[tuple[Settings, ...], tuple[int, ...]]:
+    width = imported.vectors.pooled.shape[1]
+    if imported.settings and names in (None, "+".join(s.backbone for s in imported.settings)):
+        return imported.settings, imported.widths
+    if names is None:
+        return (Settings(UNKNOWN_BACKBONE),), (width,)
+    backbones = parse_backbones(names)
+    widths = tuple(backbone.width or width for backbone in backbones)
+    if sum(widths) != width:
+        raise GraphshotError(
+            f"{names} gives {sum(widths)} numbers, but the file has {width}. Check --backbone."
+        )
+    sampling = Settings("", clip_frames=backbones[0].clip_frames, fps=float(backbones[0].fps))
+    return tuple(replace(sampling, backbone=backbone.name) for backbone in backbones), widths
+
+
+def _items(imported: Imported, dataset: str, hashes: list[str]) -> list[Item]:
+    """What the file does not say, the dataset's rules work out from the paths."""
+    paths = imported.columns["paths"]
+    keys = [
+        item_key(f"{path} {content}", 0, 0) for path, content in zip(paths, hashes, strict=True)
+    ]
+    items = label_folder(
+        Listing(Path(), [Item(p, 0, k) for p, k in zip(paths, keys, strict=True)])
+    ).items
+    items = _override(items, imported.columns, "label")
+    by_key = {item.key: item for item in get_dataset(dataset).refine(Listing(Path(), items)).items}
+    items = [by_key.get(item.key, item)._replace(path=item.path) for item in items]
+    for field in ("label", "group", "split"):
+        items = _override(items, imported.columns, field)
+    return items
+
+
+def _override(items: list[Item], columns: dict[str, list[str]], field: str) -> list[Item]:
+    values = columns.get(f"{field}s") or [""] * len(items)
+    return [
+        item._replace(**{field: v}) if v else item for item, v in zip(items, values, strict=True)
+    ]  # type: ignore[arg-type]

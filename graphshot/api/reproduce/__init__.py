@@ -1,0 +1,1 @@
+"""Rerunning the tables of the two papers."""

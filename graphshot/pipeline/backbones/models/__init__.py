@@ -1,0 +1,1 @@
+"""The built-in backbones: one module each, named after it, that defines ``BACKBONE``."""

@@ -1,0 +1,105 @@
+"""The per-user cache of downloads, converted networks and text vectors."""
+
+import hashlib
+import logging
+import os
+import shutil
+import sqlite3
+from collections.abc import Callable, Sequence
+from contextlib import closing
+from pathlib import Path
+
+import numpy as np
+import platformdirs
+
+from graphshot.errors import GraphshotError
+from graphshot.pipeline.atomic import replacing
+
+log = logging.getLogger(__name__)
+os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
+
+HUB_FILES = ["*.json", "*.txt", "*.model", "model.safetensors"]
+
+
+def cache_folder(name: str) -> Path:
+    folder = Path(os.environ.get("GRAPHSHOT_CACHE") or platformdirs.user_cache_dir("graphshot"))
+    (folder / name).mkdir(parents=True, exist_ok=True)
+    return folder / name
+
+
+def file_hash(path: Path, algorithm: str = "sha256") -> str:
+    """A hashlib digest of a file, or its ``git`` blob id."""
+    is_git = algorithm == "git"
+    start = b"blob %d\0" % path.stat().st_size if is_git else b""
+    with path.open("rb") as file:
+        digest = hashlib.new("sha1" if is_git else algorithm, start)
+        return hashlib.file_digest(file, lambda: digest).hexdigest()
+
+
+def download(url: str, checksum: str | None) -> Path:
+    """Fetch a file once. ``checksum`` is ``algorithm:digest``, as in :func:`file_hash`."""
+    from http.client import HTTPException
+    from urllib.request import urlopen
+
+    from tqdm import tqdm
+
+    name = url.rpartition("/")[2]
+    source = hashlib.sha256(f"{url} {checksum}".encode()).hexdigest()[:16]
+    path = cache_folder("downloads") / f"{source}-{name}"
+    if path.exists():
+        return path
+    with replacing(path) as temporary:
+        try:
+            with urlopen(url, timeout=30) as response, temporary.open("wb") as file:
+                size = response.length
+                with tqdm.wrapattr(file, "write", total=size, desc=name, disable=None) as counted:
+                    shutil.copyfileobj(response, counted)
+                if response.length:
+                    raise ConnectionError("the transfer was cut off")
+        except (OSError, HTTPException) as error:
+            raise GraphshotError(f"Cannot download {url} ({error}). Check the network.") from None
+        algorithm, _, expected = (checksum or "").partition(":")
+        if checksum and file_hash(temporary, algorithm) != expected:
+            raise GraphshotError(f"{url} does not have the expected hash. Check any proxy; retry.")
+    return path
+
+
+def hub_snapshot(repo: str, revision: str | None = None) -> Path:
+    """A Hugging Face model's folder. After the first download this needs no network."""
+    note = cache_folder("hub") / f"{repo}@{revision}".replace("/", "--")
+    if note.exists() and Path(note.read_text(), "model.safetensors").exists():
+        return Path(note.read_text())
+    import huggingface_hub
+
+    log.info("Fetching %s from the Hugging Face hub", repo)
+    try:
+        folder = huggingface_hub.snapshot_download(
+            repo, revision=revision, allow_patterns=HUB_FILES
+        )
+    except Exception as error:  # The client's errors share no base class.
+        cause = str(error).strip().partition("\n")[0]
+        raise GraphshotError(
+            f"Cannot download {repo} from huggingface.co ({cause}). Check the name and the network."
+        ) from None
+    with replacing(note) as temporary:
+        temporary.write_text(folder)
+    return Path(folder)
+
+
+def cached_vectors(
+    key: str, phrases: Sequence[str], encode: Callable[[list[str]], np.ndarray]
+) -> np.ndarray:
+    """One vector a phrase. ``encode`` sees only phrases that the encoder ``key`` has not met."""
+    with closing(sqlite3.connect(cache_folder("text") / "vectors.db", timeout=60)) as database:
+        database.execute(
+            "CREATE TABLE IF NOT EXISTS vectors (key, phrase, vector, PRIMARY KEY (key, phrase))"
+        )
+        query = "SELECT vector FROM vectors WHERE key = ? AND phrase = ?"
+        known = {p: row[0] for p in phrases for row in database.execute(query, (key, p))}
+        if missing := sorted(set(phrases) - known.keys()):
+            vectors = np.asarray(encode(missing), dtype=np.float32)
+            known |= {p: vector.tobytes() for p, vector in zip(missing, vectors, strict=True)}
+            with database:
+                rows = [(key, phrase, known[phrase]) for phrase in missing]
+                database.executemany("INSERT OR REPLACE INTO vectors VALUES (?, ?, ?)", rows)
+    return np.stack([np.frombuffer(known[phrase], dtype=np.float32) for phrase in phrases])

@@ -1,0 +1,84 @@
+"""Listing the files under a folder."""
+
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from graphshot.errors import GraphshotError
+from graphshot.pipeline.items import Failure, Item, item_key
+from graphshot.pipeline.media import is_media
+
+MAX_FILES = 5_000_000
+CLUTTER = {
+    "__MACOSX",
+    "__pycache__",
+    "lost+found",
+    "@eaDir",
+    "$RECYCLE.BIN",
+    "System Volume Information",
+}
+
+
+@dataclass(frozen=True)
+class Listing:
+    root: Path
+    items: list[Item] = field(default_factory=list)
+    lists: list[Path] = field(default_factory=list)
+    """The text and CSV files, among which are a benchmark's official lists."""
+    unreadable: list[Failure] = field(default_factory=list)
+    missing: int = 0
+    """Entries of the official lists that have no file."""
+
+
+def walk(root: Path) -> Listing:
+    """Every video and image, sorted by path. Links are followed; hidden files are ignored."""
+    listing = Listing(root)
+    for entry, path in _entries(str(root), "", frozenset()):
+        if is_media(entry.name):
+            add_file(listing, path, entry)
+        elif entry.name.lower().endswith((".txt", ".csv")):
+            listing.lists.append(Path(entry.path))
+        if len(listing.items) > MAX_FILES:
+            raise GraphshotError(
+                f"{root} has more than the limit of {MAX_FILES:,} files. Split it."
+            )
+    listing.items.sort()
+    listing.lists.sort()
+    return listing
+
+
+def add_file(listing: Listing, path: str, file: os.DirEntry[str] | Path) -> None:
+    try:
+        status = file.stat()
+        if not file.is_file():
+            raise OSError(None, "not an ordinary file")
+        key = item_key(path, status.st_size, status.st_mtime_ns)
+        listing.items.append(Item(path, status.st_size, key))
+    except OSError as error:
+        listing.unreadable.append(Failure(path, f"cannot be read ({error.strerror})"))
+    except UnicodeEncodeError:
+        printable = os.fsencode(path).decode(errors="replace")
+        listing.unreadable.append(Failure(printable, "its name is not UTF-8; rename it"))
+
+
+def _entries(
+    folder: str, prefix: str, ancestors: frozenset[str]
+) -> Iterator[tuple[os.DirEntry[str], str]]:
+    real = os.path.realpath(folder)
+    if real in ancestors:
+        return
+    try:
+        entries = list(os.scandir(folder))
+    except OSError as error:
+        # Going on would drop the stored rows of everything inside it.
+        raise GraphshotError(
+            f"Cannot list {folder}: {error.strerror}. Fix its permissions, or move it away."
+        ) from None
+    for entry in entries:
+        if entry.name.startswith(".") or entry.name in CLUTTER or entry.name.endswith(".zarr"):
+            continue
+        if os.path.isdir(entry) if entry.is_symlink() else entry.is_dir():  # noqa: PTH112
+            yield from _entries(entry.path, f"{prefix}{entry.name}/", ancestors | {real})
+        else:
+            yield entry, prefix + entry.name

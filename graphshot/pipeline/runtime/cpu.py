@@ -1,0 +1,85 @@
+"""Running a network on the CPU through OpenVINO. Once converted, it needs no torch."""
+
+import hashlib
+import logging
+import os
+import threading
+import warnings
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from graphshot.pipeline.atomic import replacing
+from graphshot.pipeline.cache import cache_folder
+from graphshot.pipeline.runtime.runner import Runner
+
+os.environ["OPENVINO_TELEMETRY_OPTOUT"] = "1"  # OpenVINO and NNCF read this as they are imported.
+
+import openvino as ov
+
+log = logging.getLogger(__name__)
+
+
+def converted_path(*identity: object) -> Path:
+    """Where the conversion of the network with this identity is cached."""
+    digest = hashlib.sha256(repr((identity, ov.__version__)).encode()).hexdigest()
+    return cache_folder("openvino") / digest[:32]
+
+
+def convert(network: Any, shape: tuple[int, ...]) -> ov.Model:
+    """Trace a torch module for single inputs, so a vector never depends on its batch."""
+    import torch
+
+    example = torch.zeros((1, *shape), dtype=torch.uint8)
+    with warnings.catch_warnings(action="ignore"), torch.no_grad():
+        traced = torch.jit.trace(network, example, check_trace=False)
+        return ov.convert_model(traced, example_input=example, input=[example.shape])
+
+
+def save_model(model: ov.Model, path: Path) -> None:
+    """One file, so that it can be hashed and moved whole: the XML, a zero byte, the weights."""
+    import shutil
+    import tempfile
+
+    with tempfile.TemporaryDirectory() as folder, replacing(path) as temporary:
+        ov.save_model(model, Path(folder, "model.xml"), compress_to_fp16=False)
+        xml = Path(folder, "model.xml").read_bytes()
+        with temporary.open("wb") as file, Path(folder, "model.bin").open("rb") as weights:
+            file.write(xml.ljust(_weights_offset(xml), b"\0"))
+            shutil.copyfileobj(weights, file)
+
+
+def read_model(path: Path) -> ov.Model:
+    data = np.memmap(path, dtype=np.uint8, mode="c")
+    xml = data[: data.base.find(b"\0")].tobytes()  # type: ignore[union-attr]
+    weights = ov.Tensor(data[_weights_offset(xml) :], shared_memory=True)
+    _mapped.append(weights)
+    return ov.Core().read_model(xml, weights)
+
+
+_mapped: list[ov.Tensor] = []  # Models point into these without owning them.
+
+
+def _weights_offset(xml: bytes) -> int:
+    return (len(xml) // 4096 + 1) * 4096
+
+
+def cpu_runner(model: ov.Model, bfloat16: bool) -> Runner:
+    """``bfloat16`` is used only where the processor has it."""
+    core = ov.Core()
+    native = "BF16" in core.get_property("CPU", "OPTIMIZATION_CAPABILITIES")
+    config = {
+        "INFERENCE_PRECISION_HINT": "bf16" if bfloat16 and native else "f32",
+        "PERFORMANCE_HINT": "THROUGHPUT",
+        "ENABLE_CPU_PINNING": False,  # Decoding shares these cores.
+    }
+    compiled = core.compile_model(model, "CPU", config)
+    thread = threading.local()
+
+    def run(samples: list[np.ndarray]) -> np.ndarray:
+        if not hasattr(thread, "request"):
+            thread.request = compiled.create_infer_request()
+        return thread.request.infer(samples[0][None], share_inputs=True)[0]
+
+    return Runner(run, streams=compiled.get_property("OPTIMAL_NUMBER_OF_INFER_REQUESTS"))

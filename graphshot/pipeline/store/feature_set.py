@@ -1,0 +1,64 @@
+"""The description of a stored feature set, which also points at its current table."""
+
+import hashlib
+import json
+import re
+from dataclasses import asdict, dataclass
+from typing import Any, Self
+
+from graphshot.errors import GraphshotError
+from graphshot.pipeline.settings import Settings
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """Which files and settings a feature set comes from."""
+
+    dataset: str
+    root: str
+    settings: tuple[Settings, ...]
+
+    @property
+    def backbone(self) -> str:
+        return "+".join(settings.backbone for settings in self.settings)
+
+    @property
+    def unit_folder(self) -> str:
+        """Where workers leave their results until a table takes them in."""
+        return f"units/{fingerprint([self.dataset, self.root, self.settings])}"
+
+
+@dataclass(frozen=True)
+class FeatureSet(Recipe):
+    name: str
+    table: str
+    widths: tuple[int, ...]
+    items: int
+    clips: int
+    failed: int
+    classes: int
+    digest: str
+    """Of the table's contents, to tell when there is nothing new to publish."""
+
+    @property
+    def table_path(self) -> str:
+        return f"sets/{self.name}/{self.table}"
+
+    @classmethod
+    def from_json(cls, values: dict[str, Any]) -> Self:
+        settings = tuple(Settings(**settings) for settings in values["settings"])
+        return cls(**values | {"settings": settings, "widths": tuple(values["widths"])})
+
+
+def fingerprint(value: Any) -> str:
+    return hashlib.sha256(json.dumps(value, default=asdict).encode()).hexdigest()[:24]
+
+
+def check_name(name: str) -> str:
+    if not re.fullmatch(r"\w[\w.+-]{0,199}", name) or name == "zarr.json":
+        raise GraphshotError(f"{name!r} cannot be a name. Use letters, digits and . _ + - only.")
+    return name
+
+
+def tidy_name(text: str) -> str:
+    return re.sub(r"[^\w.+-]+", "-", text).strip("-.+")[:120]

@@ -1,0 +1,1 @@
+"""Decoding: from a video file to the frames of its clips."""

@@ -1,0 +1,92 @@
+"""The local executor: one supervised process for each device.
+
+A crashing decoder takes only that process down. It is a plain subprocess, not multiprocessing,
+so it works from a notebook or from a script without a main guard.
+"""
+
+import json
+import logging
+import os
+import queue
+import subprocess
+import sys
+import threading
+from collections import deque
+from contextlib import suppress
+from typing import Any
+
+from graphshot.pipeline.unit import Event
+
+
+class LocalExecutor:
+    elastic = False
+
+    def __init__(self, store: str, devices: list[str]) -> None:
+        self._store, self._devices = store, devices
+        self._processes: dict[str, subprocess.Popen[str]] = {}
+        self._running: dict[str, str] = {}
+        self._backlog: deque[dict[str, Any]] = deque()
+        self._events: queue.SimpleQueue[Event] = queue.SimpleQueue()
+
+    def workers(self) -> list[str]:
+        return self._devices
+
+    def submit(self, job: dict[str, Any]) -> None:
+        self._backlog.append(job)
+        self._dispatch()
+
+    def poll(self) -> list[Event]:
+        self._dispatch()
+        events: list[Event] = []
+        with suppress(queue.Empty):
+            while True:
+                events.append(self._events.get(block=not events, timeout=0.2))
+        for event in events:
+            if "ended" in event:
+                event["job"] = self._running.pop(event["worker"], "")
+            if event.get("ended") == "died":
+                _stop(self._processes.pop(event["worker"]))
+        return events
+
+    def close(self) -> None:
+        for process in self._processes.values():
+            _stop(process)
+
+    def _dispatch(self) -> None:
+        for device in self._devices:
+            if self._backlog and device not in self._running:
+                job = self._backlog.popleft()
+                self._running[device] = job["id"]
+                if device not in self._processes:
+                    self._processes[device] = self._start(device)
+                with suppress(BrokenPipeError):  # Its listener reports the death.
+                    print(json.dumps(job), file=self._processes[device].stdin, flush=True)
+
+    def _start(self, device: str) -> subprocess.Popen[str]:
+        level = logging.getLogger("graphshot").getEffectiveLevel()
+        module = "graphshot.workers.local_process"
+        process = subprocess.Popen(
+            [sys.executable, "-P", "-m", module, self._store, device, str(level)],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            text=True,
+            env=os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
+            start_new_session=True,  # Ctrl-C is the coordinator's to handle.
+        )
+        threading.Thread(target=self._listen, args=(device, process.stdout), daemon=True).start()
+        return process
+
+    def _listen(self, device: str, lines: Any) -> None:
+        with lines:
+            for line in lines:
+                if line.endswith("\n"):
+                    self._events.put(json.loads(line))
+        self._events.put({"worker": device, "ended": "died"})
+
+
+def _stop(process: subprocess.Popen[str]) -> None:
+    process.kill()
+    process.wait()
+    with suppress(BrokenPipeError):
+        if process.stdin:
+            process.stdin.close()
