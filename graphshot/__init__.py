@@ -7,21 +7,33 @@ from graphshot.errors import GraphshotError as GraphshotError
 from graphshot.version import __version__ as __version__
 
 if TYPE_CHECKING:
+    from graphshot.api.demo import demo as demo
     from graphshot.api.exchange import export_features as export_features
     from graphshot.api.exchange import import_features as import_features
     from graphshot.api.extract import extract as extract
+    from graphshot.api.predict import predict as predict
+    from graphshot.api.reproduce.ghosh import reproduce_ghosh as reproduce_ghosh
+    from graphshot.api.reproduce.shen import reproduce_shen as reproduce_shen
     from graphshot.api.status import status as status
     from graphshot.api.stores import load_features as load_features
+    from graphshot.api.train import train as train
     from graphshot.api.worker import run_worker as run_worker
+    from graphshot.trainer.saved import load_classifier as load_classifier
 
 # Each name is imported on first use, since some of them bring in torch.
 _MODULES = {
+    "demo": "api.demo",
     "export_features": "api.exchange",
     "import_features": "api.exchange",
     "extract": "api.extract",
+    "predict": "api.predict",
+    "reproduce_ghosh": "api.reproduce.ghosh",
+    "reproduce_shen": "api.reproduce.shen",
     "status": "api.status",
     "load_features": "api.stores",
+    "train": "api.train",
     "run_worker": "api.worker",
+    "load_classifier": "trainer.saved",
 }
 
 

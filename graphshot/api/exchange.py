@@ -111,22 +111,15 @@ def _settings(
 def _items(imported: Imported, dataset: str, hashes: list[str]) -> list[Item]:
     """What the file does not say, the dataset's rules work out from the paths."""
     paths = imported.columns["paths"]
-    keys = [
-        item_key(f"{path} {content}", 0, 0) for path, content in zip(paths, hashes, strict=True)
-    ]
-    items = label_folder(
-        Listing(Path(), [Item(p, 0, k) for p, k in zip(paths, keys, strict=True)])
-    ).items
-    items = _override(items, imported.columns, "label")
-    by_key = {item.key: item for item in get_dataset(dataset).refine(Listing(Path(), items)).items}
-    items = [by_key.get(item.key, item)._replace(path=item.path) for item in items]
-    for field in ("label", "group", "split"):
-        items = _override(items, imported.columns, field)
-    return items
-
-
-def _override(items: list[Item], columns: dict[str, list[str]], field: str) -> list[Item]:
-    values = columns.get(f"{field}s") or [""] * len(items)
+    bare = [Item(p, 0, item_key(f"{p} {h}", 0, 0)) for p, h in zip(paths, hashes, strict=True)]
+    labels, groups, splits = (
+        imported.columns.get(name) or [""] * len(paths) for name in ("labels", "groups", "splits")
+    )
+    by_folder = label_folder(Listing(Path(), bare)).items
+    named = [i._replace(label=label or i.label) for i, label in zip(by_folder, labels, strict=True)]
+    ruled = {item.key: item for item in get_dataset(dataset).refine(Listing(Path(), named)).items}
     return [
-        item._replace(**{field: v}) if v else item for item, v in zip(items, values, strict=True)
-    ]  # type: ignore[arg-type]
+        Item(item.path, 0, item.key, label or rule.label, group or rule.group, split or rule.split)
+        for item, label, group, split in zip(named, labels, groups, splits, strict=True)
+        for rule in [ruled.get(item.key, item)]
+    ]

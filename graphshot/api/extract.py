@@ -12,7 +12,6 @@ from graphshot.errors import GraphshotError
 from graphshot.pipeline.datasets import Listing, get_dataset, scan
 from graphshot.pipeline.devices import resolve_devices
 from graphshot.pipeline.items import Failure
-from graphshot.pipeline.media import is_image
 from graphshot.pipeline.sampling import choose_settings, parse_backbones
 from graphshot.pipeline.settings import Settings
 from graphshot.pipeline.store import Store
@@ -70,7 +69,7 @@ def extract(
     listing = scan(dataset, root)
     _describe(dataset, listing)
     settings = choose_settings(
-        parse_backbones(backbone or default_backbone(dataset, listing)),
+        parse_backbones(backbone or get_dataset(dataset).backbone or default_backbone(listing)),
         weights=Path(weights) if weights else None,
         clips=clips,
         clip_frames=clip_frames,
@@ -109,9 +108,8 @@ def extract(
     )
 
 
-def default_backbone(dataset: str, listing: Listing) -> str:
-    mostly_images = 2 * sum(is_image(item.path) for item in listing.items) > len(listing.items)
-    return get_dataset(dataset).backbone or (IMAGE_BACKBONE if mostly_images else VIDEO_BACKBONE)
+def default_backbone(listing: Listing) -> str:
+    return VIDEO_BACKBONE if listing.mostly_videos else IMAGE_BACKBONE
 
 
 def _describe(dataset: str, listing: Listing) -> None:

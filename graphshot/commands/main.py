@@ -1,6 +1,7 @@
 """The ``graphshot`` program."""
 
 import logging
+import sys
 from importlib import import_module
 from typing import Any
 
@@ -54,7 +55,7 @@ class StderrHandler(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         from tqdm import tqdm
 
-        tqdm.write(self.format(record), file=click.get_text_stream("stderr"))
+        tqdm.write(self.format(record), file=sys.stderr)
 
 
 @click.group(cls=Program, context_settings={"help_option_names": ["-h", "--help"]})

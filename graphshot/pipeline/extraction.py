@@ -1,5 +1,6 @@
 """Extracting one unit: threads decode files while the networks run, and results are stored."""
 
+import os
 import threading
 import time
 from collections import deque
@@ -19,7 +20,7 @@ from graphshot.pipeline.store.files import Files
 from graphshot.pipeline.store.units import Extracted, read_drafts, write_draft, write_unit_file
 from graphshot.pipeline.unit import Report, Unit
 
-SAVE_SECONDS = 15
+SAVE_SECONDS = float(os.environ.get("GRAPHSHOT_SAVE_SECONDS", 15))
 MAX_DECODERS = 16
 
 
@@ -140,7 +141,7 @@ class Extraction:
     def _collect(self) -> None:
         while self._started:
             self._active.append(self._started.popleft())
-        active = []
+        active: list[_Job] = []
         for job in self._active:
             decoded = job.decoded
             while job.computing and job.computing[0].done():

@@ -1,7 +1,7 @@
 """A unit of work, and what its worker reports. Both travel as JSON."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NotRequired, Self, TypedDict
 
 from graphshot.pipeline.settings import Settings
@@ -19,7 +19,7 @@ class Unit(Recipe):
 
     @classmethod
     def from_json(cls, values: dict[str, Any]) -> Self:
-        return cls(**values | {"settings": tuple(Settings(**s) for s in values["settings"])})
+        return replace(cls(**values), settings=tuple(Settings(**s) for s in values["settings"]))
 
 
 class Event(TypedDict):

@@ -104,13 +104,13 @@ class CeleryExecutor:
             self._notice = ""
         elif remembered or not jobs:
             self._say(
-                f"Waiting for a worker on the {self._queue} queue. Start one with: graphshot worker "
-                f"--broker {self._broker.address} --store STORE --root DIR"
+                f"Waiting for a worker on the {self._queue} queue. Start one with: "
+                f"graphshot worker --broker {self._broker.address} --store STORE --root DIR"
             )
         return events
 
     def _is_stuck(self, workers: list[WorkerStatus], waiting: bool, news: bool) -> bool:
-        """Whether idle workers have long ignored waiting jobs, as if the messages were lost."""
+        """Whether idle workers have long ignored waiting jobs, as if those were lost."""
         if news or not waiting or all(worker.job for worker in workers):
             self._flowing = time.monotonic()
         if time.monotonic() < self._flowing + STUCK_SECONDS:

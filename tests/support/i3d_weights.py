@@ -16,8 +16,9 @@ from pathlib import Path
 import torch
 
 from graphshot.pipeline.atomic import replacing
+from tests.support import CHECKOUT
 
-PATH = Path(__file__).resolve().parents[2] / ".cache" / "i3d-test-weights.pt"
+PATH = CHECKOUT / ".cache" / "i3d-test-weights.pt"
 ARCHIVE_SHA256 = "2e8e4b796d6d54fcbd8fb2aae71687db1be0f6ba6c364c75c560e9731f842867"
 
 

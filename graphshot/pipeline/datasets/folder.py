@@ -31,7 +31,11 @@ def _interpret(folders: dict[str, tuple[str, ...]], split: str) -> dict[str, tup
     nested = {parts[0] for parts in folders.values() if len(parts) > 1} & tops
     splits = {top for top in tops if top.lower() in SPLITS}
     # A lone "train" among "bus" and "car" is a vehicle.
-    if not split and splits and (splits == tops or (len(splits) > 1 and splits & nested)):
+    if (
+        not split
+        and splits
+        and (splits == tops or (splits & nested and (len(splits) > 1 or nested == splits)))
+    ):
         meanings = dict.fromkeys(folders, ("", ""))
         for top in tops:
             inside = {f: parts[1:] for f, parts in folders.items() if parts[:1] == (top,)}

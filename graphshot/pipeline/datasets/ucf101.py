@@ -8,6 +8,7 @@ from graphshot.pipeline.lists import read_lines
 
 NAME = re.compile(r"v_([a-z]+)_(g\d+)_c\d+", re.IGNORECASE)
 LISTS = {"trainlist01.txt": "train", "testlist01.txt": "test"}
+TEST_GROUPS = 7  # The first split tests on g01 to g07, so the lists are optional.
 
 
 def label_ucf101(listing: Listing) -> Listing:
@@ -22,7 +23,8 @@ def label_ucf101(listing: Listing) -> Listing:
     for item in listing.items:
         if match := NAME.match(file_name(item.path)):
             label = match[1].replace("HandStand", "Handstand")  # The folder's spelling.
-            split = splits.get(match[0].lower(), "")
+            by_group = "test" if int(match[2][1:]) <= TEST_GROUPS else "train"
+            split = splits.get(match[0].lower(), by_group)
             item = item._replace(label=label, group=f"{label}_{match[2]}", split=split)
             found.add(match[0].lower())
         items.append(item)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from graphshot.errors import GraphshotError
 from graphshot.pipeline.items import Failure, Item, item_key
-from graphshot.pipeline.media import is_media
+from graphshot.pipeline.media import is_image, is_media
 
 MAX_FILES = 5_000_000
 CLUTTER = {
@@ -29,6 +29,10 @@ class Listing:
     unreadable: list[Failure] = field(default_factory=list)
     missing: int = 0
     """Entries of the official lists that have no file."""
+
+    @property
+    def mostly_videos(self) -> bool:
+        return 2 * sum(is_image(item.path) for item in self.items) <= len(self.items)
 
 
 def walk(root: Path) -> Listing:

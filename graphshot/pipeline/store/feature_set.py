@@ -3,7 +3,7 @@
 import hashlib
 import json
 import re
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any, Self
 
 from graphshot.errors import GraphshotError
@@ -47,7 +47,7 @@ class FeatureSet(Recipe):
     @classmethod
     def from_json(cls, values: dict[str, Any]) -> Self:
         settings = tuple(Settings(**settings) for settings in values["settings"])
-        return cls(**values | {"settings": settings, "widths": tuple(values["widths"])})
+        return replace(cls(**values), settings=settings, widths=tuple(values["widths"]))
 
 
 def fingerprint(value: Any) -> str:

@@ -8,6 +8,7 @@ from graphshot.pipeline.datasets import Listing
 from graphshot.pipeline.plan import Plan
 from graphshot.pipeline.store.feature_set import FeatureSet, Recipe, check_name
 from graphshot.pipeline.store.publish import free_name, publish
+from graphshot.pipeline.store.reuse import reusable_rows
 from graphshot.pipeline.store.rows import Rows
 from graphshot.pipeline.store.store import Store
 from graphshot.pipeline.store.table import Table
@@ -60,7 +61,7 @@ class Update:
                 published = publish(
                     store, name, current, recipe, self.plan.stored, self.plan.failed
                 )
-            except (*store.files.errors, GraphshotError):
+            except Exception:
                 if store.feature_sets() == self._sets:
                     raise
                 published = None  # Another writer replaced a table that this one was reading.
@@ -73,27 +74,30 @@ class Update:
     def _match(self) -> tuple[FeatureSet | None, Plan]:
         """The set that this folder updates: its own, or one whose folder has moved here."""
         recipe = self._recipe
-        alike = [s for s in self._sets if s.settings == recipe.settings]
         named = [s for s in self._sets if s.name == self._name]
-        candidates = [s for s in (named if self._name else alike) if s in alike]
-        candidates = [s for s in candidates if s.dataset == recipe.dataset]
+        candidates = [
+            s
+            for s in (named if self._name else self._sets)
+            if (s.dataset, s.settings) == (recipe.dataset, recipe.settings)
+        ]
         for candidate in candidates:
             if candidate.root == recipe.root:
-                return candidate, self._plan(candidate, alike)
+                return candidate, self._plan(candidate)
         for candidate in candidates:
             if self._name or not Path(candidate.root).exists():
-                plan = self._plan(candidate, alike)
+                plan = self._plan(candidate)
                 if plan.covers(self._rows(candidate)):
                     return candidate, plan
         if named:
             raise GraphshotError(
                 f"The feature set {self._name} has other files or settings. Pass another --name."
             )
-        return None, self._plan(None, alike)
+        return None, self._plan(None)
 
-    def _plan(self, own: FeatureSet | None, alike: list[FeatureSet]) -> Plan:
+    def _plan(self, own: FeatureSet | None) -> Plan:
         rows = [*([self._rows(own)] if own else []), *self._units.values()]
-        donors = (self._rows(other) for other in alike if other != own)
+        others = (other for other in self._sets if other != own)
+        donors = reusable_rows(self._store, others, self._recipe.settings)
         return Plan(self.listing.root, self.listing.items, rows, donors, self._hashes)
 
     def _rows(self, feature_set: FeatureSet) -> Rows:

@@ -29,6 +29,5 @@ BACKBONE = Backbone(
     std=IMAGENET_STD,
     temporal=True,
     frames=8,
-    bfloat16=True,
     encode_text=_encode_text,
 )

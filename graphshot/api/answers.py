@@ -1,0 +1,77 @@
+"""What ``predict`` returns."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from graphshot.pipeline.items import Failure, Item
+from graphshot.pipeline.store.rows import Location, blocks_of, gather
+from graphshot.trainer.saved import Classifier
+from graphshot.trainer.spreadsheet import to_csv
+from graphshot.trainer.timeline import UNSURE, Segment, find_segments
+
+
+@dataclass(frozen=True)
+class Label:
+    label: str
+    score: float
+
+
+@dataclass(frozen=True)
+class Prediction:
+    path: str
+    answer: str
+    """The best label, or ``unsure`` for a file that fits no class."""
+    unsure: bool
+    labels: list[Label]
+    segments: list[Segment]
+
+
+@dataclass(frozen=True)
+class Answers:
+    predictions: list[Prediction]
+    failed: list[Failure]
+
+    def to_csv(self) -> bytes:
+        """A row for each file or, with a timeline, for each segment. Failed files have a reason."""
+        rows: list[Sequence[object]]
+        if any(p.segments for p in self.predictions):
+            header = ["path", "start", "end", "answer", "score"]
+            segments = ((p.path, s) for p in self.predictions for s in p.segments)
+            rows = [(path, s.start, s.end, s.label, round(s.score, 4)) for path, s in segments]
+        else:
+            top = max((len(p.labels) for p in self.predictions), default=0)
+            ranks = ["", *(f"_{rank}" for rank in range(2, top + 1))]
+            header = ["path", "answer", *(f"{c}{r}" for r in ranks for c in ("label", "score"))]
+            rows = [
+                [
+                    p.path,
+                    p.answer,
+                    *(cell for x in p.labels for cell in (x.label, round(x.score, 4))),
+                ]
+                for p in self.predictions
+            ]
+        failed = [[f.path, *[""] * (len(header) - 1), f.reason] for f in self.failed]
+        return to_csv([[*header, "failure"], *([*row, ""] for row in rows), *failed])
+
+
+def answer_all(
+    classifier: Classifier, stored: list[tuple[Item, Location]], top: int, timeline: bool
+) -> Iterator[Prediction]:
+    counts = [source.counts[row] for _, (source, row) in stored]
+    for block in blocks_of(counts, sum(classifier.widths)):
+        vectors = gather([location for _, location in stored[block]])
+        probabilities, unsure = (
+            classifier.probabilities(vectors.pooled),
+            classifier.unsure(vectors.pooled),
+        )
+        ranking = np.argsort(-probabilities, axis=1, kind="stable")[:, : max(1, top)]
+        clips = vectors.by_item() if timeline else []
+        for row, (item, _) in enumerate(stored[block]):
+            best = [
+                Label(classifier.classes[c], float(probabilities[row, c])) for c in ranking[row]
+            ]
+            segments = find_segments(classifier, *clips[row]) if timeline else []
+            answer = UNSURE if unsure[row] else best[0].label
+            yield Prediction(item.path, answer, bool(unsure[row]), best, segments)

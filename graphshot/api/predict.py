@@ -1,0 +1,110 @@
+"""Labelling new videos and images."""
+
+import logging
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from graphshot.api.answers import Answers, answer_all
+from graphshot.api.extract import default_backbone
+from graphshot.api.stores import store_url
+from graphshot.api.unseen import features_of
+from graphshot.errors import GraphshotError
+from graphshot.pipeline.backbones import get_backbone
+from graphshot.pipeline.backbones.weights import identify_weights, keep_weights
+from graphshot.pipeline.datasets import Listing, scan
+from graphshot.pipeline.datasets.loose import list_paths
+from graphshot.pipeline.sampling import choose_settings, parse_backbones
+from graphshot.pipeline.settings import UNKNOWN_BACKBONE, Settings
+from graphshot.pipeline.store import Store
+from graphshot.pipeline.store.rows import gather
+from graphshot.pipeline.store.weights import fetch_weights
+from graphshot.trainer.saved import Classifier, load_classifier
+
+log = logging.getLogger(__name__)
+
+
+def predict(
+    paths: str | Path | Iterable[str | Path],
+    *,
+    model: str | Path | Classifier | None = None,
+    labels: Sequence[str] | None = None,
+    support: str | Path | None = None,
+    top: int = 3,
+    timeline: bool = False,
+    backbone: str | None = None,
+    weights: str | Path | None = None,
+    store: str | Path | None = None,
+    device: str = "auto",
+) -> Answers:
+    """Label files and folders with a trained ``model``, or from the ``labels``' names alone."""
+    if (model is None) == (labels is None) or (backbone and model):
+        raise GraphshotError('Pass either --model DIR, or --labels "a,b,c" with any --backbone.')
+    listing = list_paths([paths] if isinstance(paths, str | Path) else paths)
+    if model is None:
+        classifier = _from_names(labels or (), backbone, listing)
+    else:
+        classifier = model if isinstance(model, Classifier) else load_classifier(model)
+    found = Store.find(store_url(store))
+    settings = _runnable(classifier.settings, weights, found)
+    if support:
+        classifier = _with_supports(classifier, scan("folder", support), settings, found, device)
+    if timeline:
+        settings = tuple(replace(one, clips=None) for one in settings)
+    with features_of(listing, settings, found, device) as (stored, failed):
+        return Answers([*answer_all(classifier, stored, top, timeline)], failed)
+
+
+def _from_names(labels: Sequence[str], backbone: str | None, listing: Listing) -> Classifier:
+    from graphshot.trainer.auto.names import classifier_from_names
+
+    names = labels.split(",") if isinstance(labels, str) else labels
+    classes = list(dict.fromkeys(name.strip() for name in names if name.strip()))
+    if len(classes) < 2:
+        raise GraphshotError('--labels needs two or more names, as in --labels "cat,dog".')
+    readers = [b for b in parse_backbones(backbone or default_backbone(listing)) if b.encode_text]
+    if not readers:
+        raise GraphshotError(f"{backbone} cannot read text. Use --backbone xclip or siglip.")
+    widths = tuple(reader.width or 0 for reader in readers)
+    return classifier_from_names(classes, choose_settings(readers), widths, listing.mostly_videos)
+
+
+def _runnable(
+    settings: tuple[Settings, ...], weights: str | Path | None, store: Store | None
+) -> tuple[Settings, ...]:
+    """Make sure of the weights. Imported features name none, and get the usual ones."""
+    if any(one.backbone == UNKNOWN_BACKBONE for one in settings):
+        raise GraphshotError(
+            "This classifier's features came from an unknown backbone, so it cannot read files. "
+            "Import them with --backbone and train again."
+        )
+    if store:
+        fetch_weights(store.files, settings)
+    given = Path(weights) if weights else None
+    if given:
+        keep_weights(given)
+    return tuple(
+        replace(one, weights=one.weights or identify_weights(get_backbone(one.backbone), given))
+        for one in settings
+    )
+
+
+def _with_supports(
+    classifier: Classifier,
+    listing: Listing,
+    settings: tuple[Settings, ...],
+    store: Store | None,
+    device: str,
+) -> Classifier:
+    if not hasattr(classifier, "with_supports"):
+        raise GraphshotError("--support needs a GNN. Train one with --method gnn, or leave it out.")
+    labelled = replace(listing, items=[item for item in listing.items if item.label])
+    with features_of(labelled, settings, store, device) as (stored, failed):
+        for failure in failed:
+            log.warning("Left out the support %s: %s", failure.path, failure.reason)
+        if len({item.label for item, _ in stored}) < 2:
+            raise GraphshotError(
+                "--support needs a folder of examples for each of two or more classes."
+            )
+        vectors = gather([location for _, location in stored]).pooled
+    return classifier.with_supports(vectors, [item.label for item, _ in stored])

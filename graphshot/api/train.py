@@ -1,0 +1,159 @@
+"""Training a classifier, by the route that the options call for."""
+
+import json
+from dataclasses import asdict, dataclass
+from importlib import import_module
+from pathlib import Path
+from typing import Any, get_args
+
+from graphshot.api.stores import store_url
+from graphshot.api.training.options import Method, Recipe, TrainOptions
+from graphshot.errors import GraphshotError
+from graphshot.pipeline.store import Store
+from graphshot.pipeline.store.weights import fetch_weights
+from graphshot.trainer.results import Outcome, Score
+from graphshot.trainer.saved import DESCRIPTION, TENSORS, Classifier
+
+CITATION_NETWORKS = ("cora", "citeseer", "pubmed")
+REPORT, RESULTS = "report.html", "results.json"
+
+
+@dataclass(frozen=True)
+class Training:
+    """``results`` holds accuracies in percent, with the simple baselines; ``method`` was saved."""
+
+    protocol: dict[str, Any]
+    results: list[Score]
+    method: str
+    notes: list[str]
+    classifier: Classifier | None
+    model: Path | None
+    report: Path | None
+
+
+def train(
+    *,
+    store: str | Path | None = None,
+    features: str | None = None,
+    dataset: str | None = None,
+    root: str | Path | None = None,
+    kg: str | None = None,
+    few_shot: bool | None = None,
+    shots: int | None = None,
+    ways: int | None = None,
+    episodes: int | None = None,
+    method: Method | None = None,
+    recipe: Recipe = "default",
+    graph_loss: str | None = None,
+    split: str | Path | None = None,
+    seeds: int | None = None,
+    classes: str | Path | None = None,
+    text_vectors: str | Path | None = None,
+    senses: str | Path | None = None,
+    labels: str | Path | None = None,
+    unlabelled: bool = False,
+    device: str = "auto",
+    broker: str | None = None,
+    out: str | Path | None = None,
+) -> Training:
+    """Train and evaluate, as ``graphshot train`` does. With ``out``, save classifier and report."""
+    if method not in (None, *get_args(Method)):
+        raise GraphshotError(
+            f"Unknown method {method!r}. Choose from: {', '.join(get_args(Method))}."
+        )
+    if recipe not in get_args(Recipe):
+        raise GraphshotError(f"Unknown recipe {recipe!r}. Choose default or paper.")
+    if out and Path(out).is_file():
+        raise GraphshotError(f"{out} is a file. Pass a folder with --out.")
+    options = TrainOptions(
+        store=store_url(store),
+        features=features,
+        dataset=dataset and dataset.lower(),
+        root=_path(root),
+        kg=kg,
+        few_shot=few_shot,
+        shots=shots,
+        ways=ways,
+        episodes=episodes,
+        method=method,
+        recipe=recipe,
+        graph_loss=graph_loss,
+        split=str(split) if split else None,
+        seeds=seeds,
+        classes=_path(classes),
+        text_vectors=_path(text_vectors),
+        senses=_path(senses),
+        labels=_path(labels),
+        unlabelled=unlabelled,
+        device=device,
+        broker=broker,
+    )
+    outcome: Outcome = import_module(f"graphshot.api.training.{_route(options)}").run(options)
+    folder = _path(out)
+    if folder:
+        _save(outcome, folder)
+    return Training(
+        outcome.protocol,
+        outcome.results,
+        outcome.method,
+        outcome.notes,
+        outcome.classifier,
+        model=folder if outcome.classifier else None,
+        report=folder and folder / REPORT,
+    )
+
+
+def _path(value: str | Path | None) -> Path | None:
+    return Path(value) if value else None
+
+
+def _route(options: TrainOptions) -> str:
+    if options.dataset in CITATION_NETWORKS:
+        return "citation"
+    store = Store.open(options.store)
+    chosen = store.choose(options.features, options.dataset)
+    with store.files.explaining_errors():
+        fetch_weights(store.files, chosen.settings)
+    uses_gcn = options.method in ("gcn", "adaptive-gcn")
+    if options.method == "gnn" or options.ways or options.episodes or options.graph_loss:
+        return "episodic"
+    if options.kg == "wordnet" and not uses_gcn and options.few_shot is not False:
+        return "episodic"
+    if options.kg or options.split or uses_gcn:
+        return "transfer"
+    if chosen.dataset == "folder" or options.method == "auto" or options.labels:
+        return "folder"
+    if chosen.dataset == "mini-imagenet" and options.few_shot:
+        return "episodic"
+    return "folder" if options.few_shot is None and options.recipe == "default" else "transfer"
+
+
+def _save(outcome: Outcome, folder: Path) -> None:
+    from graphshot.trainer.report import render_report
+
+    files = outcome.files | {REPORT: render_report(outcome).encode()}
+    names = [*files, *([DESCRIPTION, TENSORS] if outcome.classifier else [])]
+    earlier = _saved_names(folder)
+    folder.mkdir(parents=True, exist_ok=True)
+    if outcome.classifier:
+        outcome.classifier.save(folder)
+    for name, data in files.items():
+        (folder / name).write_bytes(data)
+    summary = {
+        "protocol": outcome.protocol,
+        "results": [*map(asdict, outcome.results)],
+        "method": outcome.method,
+        "notes": outcome.notes,
+        "files": names,
+    }
+    (folder / RESULTS).write_text(json.dumps(summary, indent=2) + "\n")
+    if outcome.classifier:  # Pictures and lists of the classifier that was replaced would mislead.
+        for name in earlier - set(names):
+            (folder / Path(name).name).unlink(missing_ok=True)
+
+
+def _saved_names(folder: Path) -> set[str]:
+    try:
+        return set(json.loads((folder / RESULTS).read_text())["files"])
+    except (OSError, ValueError, KeyError, TypeError):
+        return set()

@@ -1,0 +1,58 @@
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from graphshot.commands.shared import (
+    PATH,
+    POSITIVE,
+    columns,
+    common_options,
+    device_option,
+    finish,
+    show,
+)
+
+if TYPE_CHECKING:
+    from graphshot.api.answers import Answers
+
+
+@click.command()
+@click.argument("paths", type=PATH, nargs=-1, required=True)
+@click.option("--model", type=PATH, help="The folder that train wrote.")
+@click.option("--labels", metavar='"a,b,c"', help="Choose among these names, with no training.")
+@click.option("--support", type=PATH, help="For a GNN: your own examples, a folder a class.")
+@click.option("--top", type=POSITIVE, default=3, show_default=True, help="Labels for each file.")
+@click.option("--timeline", is_flag=True, help="Cut each video into labelled segments.")
+@click.option("--csv", "csv_path", type=PATH, help="Write the answers to this file.")
+@click.option("--backbone", help="With --labels: xclip, siglip or xclip+siglip.")
+@click.option("--weights", type=PATH, help="The checkpoint that the features came from.")
+@device_option
+@common_options
+def predict(csv_path: Path | None, as_json: bool, **options: Any) -> None:
+    """Label videos and images, or folders of them."""
+    import graphshot
+
+    if csv_path:
+        csv_path.parent.mkdir(parents=True, exist_ok=True)
+    result = graphshot.predict(**options)
+    if csv_path:
+        csv_path.write_bytes(result.to_csv())
+        text = f"Wrote the answers for {len(result.predictions):,} files to {csv_path}"
+    else:
+        text = describe_answers(result)
+    show(result, as_json, text)
+    finish(result.failed)
+
+
+def describe_answers(answers: "Answers") -> str:
+    segments = [
+        (p.path, f"{s.start:8.2f} to {s.end:8.2f} s", s.label, f"{s.score:.2f}")
+        for p in answers.predictions
+        for s in p.segments
+    ]
+    files = (
+        (p.path, p.answer, ", ".join(f"{x.label} {x.score:.2f}" for x in p.labels))
+        for p in answers.predictions
+    )
+    return columns(segments or files)
