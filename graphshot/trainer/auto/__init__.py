@@ -1,0 +1,1 @@
+"""The ``auto`` method: names, examples and graphs, weighed on the user's own labels."""

@@ -1,0 +1,45 @@
+"""Pictures that travel inside the page."""
+
+import base64
+import io
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import numpy as np
+from PIL import Image, ImageOps
+
+from graphshot.errors import BadFileError
+from graphshot.pipeline.thumbnails import thumbnail
+
+THUMBNAIL_SIDE = 160
+THREADS = 4
+
+
+def data_url(data: bytes, kind: str) -> str:
+    return f"data:image/{kind};base64,{base64.b64encode(data).decode()}"
+
+
+def thumbnails(root: str, paths: list[str]) -> list[str]:
+    """A data URL for each file, or "" for one that is gone, imported or unreadable."""
+
+    def read(path: str) -> str:
+        try:
+            return _embed(thumbnail(Path(root, path), THUMBNAIL_SIDE), "jpeg") if root else ""
+        except (BadFileError, OSError):
+            return ""
+
+    with ThreadPoolExecutor(THREADS) as pool:
+        return list(pool.map(read, paths))
+
+
+def heat_map(shares: np.ndarray) -> str:
+    """One pixel a cell: blue on the diagonal, red off it. The root makes rare errors visible."""
+    shade = Image.fromarray(np.uint8(255 * np.sqrt(shares)))
+    right, wrong = (ImageOps.colorize(shade, "white", ink) for ink in ("#1d5fa8", "#b3261e"))
+    return _embed(Image.composite(right, wrong, Image.fromarray(np.eye(len(shares)) > 0)), "png")
+
+
+def _embed(picture: Image.Image, kind: str) -> str:
+    data = io.BytesIO()
+    picture.save(data, kind)
+    return data_url(data.getvalue(), kind)
