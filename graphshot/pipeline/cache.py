@@ -10,7 +10,6 @@ from contextlib import closing
 from pathlib import Path
 
 import numpy as np
-import platformdirs
 
 from graphshot.errors import GraphshotError
 from graphshot.pipeline.atomic import replacing
@@ -22,6 +21,8 @@ HUB_FILES = ["*.json", "*.txt", "*.model", "model.safetensors"]
 
 
 def cache_folder(name: str) -> Path:
+    import platformdirs  # Here, so that the networks import on a machine with only PyTorch.
+
     folder = Path(os.environ.get("GRAPHSHOT_CACHE") or platformdirs.user_cache_dir("graphshot"))
     (folder / name).mkdir(parents=True, exist_ok=True)
     return folder / name

@@ -90,7 +90,7 @@ def test_dinov2_matches_the_reference(sample_data, workdir):
     with zipfile.ZipFile(sample_data / "mini-imagenet/mini-imagenet-60.zip") as archive:
         archive.extractall("mini", reference["paths"][::600].tolist())
     graphshot.extract("mini", dataset="mini-imagenet")
-    expected = reference["features"][::600].astype(np.float32)
+    expected = reference["features"][::600][reference["paths"][::600].argsort()].astype(np.float32)
     assert media.cosines(graphshot.load_features().vectors, expected).min() > 0.999
 
 

@@ -218,7 +218,7 @@ def test_files_that_are_no_video(tmp_path, contents, reason):
 def test_a_file_cut_off_partway_fails(tmp_path, name, options, share):
     path = media.write_video(tmp_path / name, media.noise(60), **options)
     assert clips_of(path, clips=1)[0]
-    path.write_bytes(path.read_bytes()[: int(share * path.stat().st_size)])
+    path.write_bytes(path.read_bytes()[: int(share * path.stat().st_size) + 1])
     with pytest.raises(BadFileError, match="cut off"):
         clips_of(path, clips=1)
 

@@ -1,0 +1,89 @@
+import csv
+import io
+
+import numpy as np
+import pytest
+
+import graphshot
+from graphshot.api import unseen
+from graphshot.errors import GraphshotError
+from graphshot.pipeline.settings import Settings
+from graphshot.trainer.linear import LinearClassifier
+from graphshot.trainer.saved import load_classifier
+from tests.support import media
+
+COLOURS = {"red": media.RED, "=green": media.GREEN, "blue": media.BLUE}
+
+
+def tinted(colour, seed):
+    noise = np.random.default_rng(seed).integers(-15, 15, (8, 8, 3))
+    return (noise + colour).astype(np.uint8).repeat(4, axis=0).repeat(4, axis=1)
+
+
+@pytest.fixture
+def model(workdir):
+    for name, colour in COLOURS.items():
+        for seed in range(8):
+            media.write_video(workdir / f"clips/{name}/{seed}.mp4", [tinted(colour, seed)] * 5)
+    graphshot.extract("clips", backbone="pixels", clip_frames=5, clips=1)
+    return graphshot.train(out="model").model
+
+
+def test_files_and_folders_get_answers_and_a_bad_file_fails_alone(model, workdir):
+    media.write_video(workdir / "new/-a b.MP4", [tinted(media.GREEN, 20)] * 5)
+    media.write_video(workdir / "blue.mp4", [tinted(media.BLUE, 21)] * 5)
+    (workdir / "new/bad.mp4").touch()
+    before = graphshot.status()
+    answers = graphshot.predict(["new", workdir / "blue.mp4", "absent.mp4"], model=model, top=2)
+    found = {p.path: p.labels[0].label for p in answers.predictions}
+    assert found == {"new/-a b.MP4": "=green", str(workdir / "blue.mp4"): "blue"}
+    assert {failure.path for failure in answers.failed} == {"absent.mp4", "new/bad.mp4"}
+    assert graphshot.status() == before
+    rows = list(csv.DictReader(io.StringIO(answers.to_csv().decode("utf-8-sig"))))
+    assert rows[0]["label"] == "'=green" and float(rows[0]["score"]) > float(rows[0]["score_2"])
+    assert rows[-1]["failure"] == "the file is empty"
+
+
+def test_stored_features_are_reused(model, monkeypatch):
+    monkeypatch.delattr(unseen, "Coordinator")
+    answers = graphshot.predict("clips/red", model=model)
+    assert [p.labels[0].label for p in answers.predictions] == ["red"] * 8
+
+
+def test_a_timeline_finds_the_changes_and_the_unknown(model, workdir):
+    scenes = [(media.RED, 50), (media.BLUE, 25), (media.WHITE, 25)]
+    frames = [tinted(colour, 30) for colour, count in scenes for _ in range(count)]
+    path = media.write_video(workdir / "long.mp4", frames)
+    (prediction,) = graphshot.predict(path, model=model, timeline=True).predictions
+    spans = [(s.label, s.start, s.end) for s in prediction.segments]
+    assert spans == [("red", 0, 2), ("blue", 2, 3), ("unsure", 3, 4)]
+
+
+def test_names_alone_label_real_videos(sample_data, workdir):
+    classes = ["Archery", "PlayingPiano", "Surfing"]
+    videos = [min((sample_data / "ucf101/UCF-101" / name).iterdir()) for name in classes]
+    answers = graphshot.predict(videos, labels=classes)
+    assert [prediction.labels[0].label for prediction in answers.predictions] == classes
+
+
+def test_a_saved_classifier_opens_the_same(tmp_path):
+    arrays = {"centre": np.ones(2), "weights": np.eye(2)[::-1].T, "bias": np.arange(2.0)}
+    about = {"method": "m", "classes": ("é", "b"), "settings": (Settings("x"),), "widths": (2,)}
+    (saved := LinearClassifier(**about, **arrays)).save(tmp_path)
+    opened, vectors = load_classifier(tmp_path), np.array([[3.0, 0], [0, 2]])
+    assert {key: getattr(opened, key) for key in about} == about
+    np.testing.assert_array_equal(opened.probabilities(vectors), saved.probabilities(vectors))
+
+
+@pytest.mark.parametrize(
+    "options, message",
+    [
+        ({}, "either --model"),
+        ({"model": "absent"}, "not a saved classifier"),
+        ({"labels": ["cat"]}, "two or more names"),
+        ({"labels": ["cat", "dog"], "backbone": "dinov2"}, "cannot read text"),
+    ],
+)
+def test_mistakes_name_the_next_step(workdir, options, message):
+    with pytest.raises(GraphshotError, match=message):
+        graphshot.predict("a.mp4", **options)
