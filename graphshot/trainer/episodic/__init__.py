@@ -1,0 +1,1 @@
+"""Few-shot learning in episodes: the GNN of Shen, its baselines and its image encoder."""
