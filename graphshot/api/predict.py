@@ -1,8 +1,10 @@
 """Labelling new videos and images."""
 
 import logging
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from graphshot.api.answers import Answers, answer_all
@@ -38,35 +40,48 @@ def predict(
     device: str = "auto",
 ) -> Answers:
     """Label files and folders with a trained ``model``, or from the ``labels``' names alone."""
-    if (model is None) == (labels is None) or (backbone and model):
-        raise GraphshotError('Pass either --model DIR, or --labels "a,b,c" with any --backbone.')
+    if (model is None) == (labels is None) or (backbone if model else support):
+        raise GraphshotError(
+            'Pass either --model DIR, with any --support, or --labels "a,b,c", with any --backbone.'
+        )
     listing = list_paths([paths] if isinstance(paths, str | Path) else paths)
-    if model is None:
-        classifier = _from_names(labels or (), backbone, listing)
-    else:
-        classifier = model if isinstance(model, Classifier) else load_classifier(model)
     found = Store.find(store_url(store))
-    settings = _runnable(classifier.settings, weights, found)
-    if support:
-        classifier = _with_supports(classifier, scan("folder", support), settings, found, device)
-    if timeline:
-        settings = tuple(replace(one, clips=None) for one in settings)
-    with features_of(listing, settings, found, device) as (stored, failed):
-        return Answers([*answer_all(classifier, stored, top, timeline)], failed)
+    with ThreadPoolExecutor(1) as pool:
+        if model is None:  # The text encoders load while the files are extracted.
+            settings, build = _from_names(labels or (), backbone, listing)
+            building = pool.submit(build)
+        else:
+            classifier = model if isinstance(model, Classifier) else load_classifier(model)
+            settings = _runnable(classifier.settings, weights, found)
+            if support:
+                classifier = _with_supports(
+                    classifier, scan("folder", support), settings, found, device
+                )
+        if timeline:
+            settings = tuple(replace(one, clips=None) for one in settings)
+        with features_of(listing, settings, found, device) as (stored, failed):
+            chosen = building.result() if model is None else classifier
+            return Answers([*answer_all(chosen, stored, top, timeline)], failed)
 
 
-def _from_names(labels: Sequence[str], backbone: str | None, listing: Listing) -> Classifier:
+def _from_names(
+    labels: Sequence[str], backbone: str | None, listing: Listing
+) -> tuple[tuple[Settings, ...], Callable[[], Classifier]]:
+    from graphshot.kg.names import class_phrase
     from graphshot.trainer.auto.names import classifier_from_names
 
     names = labels.split(",") if isinstance(labels, str) else labels
     classes = list(dict.fromkeys(name.strip() for name in names if name.strip()))
-    if len(classes) < 2:
+    if len({class_phrase(name) for name in classes}) < 2:
         raise GraphshotError('--labels needs two or more names, as in --labels "cat,dog".')
-    readers = [b for b in parse_backbones(backbone or default_backbone(listing)) if b.encode_text]
-    if not readers:
+    backbones = parse_backbones(backbone or default_backbone(listing))
+    if not any(b.encode_text for b in backbones):
         raise GraphshotError(f"{backbone} cannot read text. Use --backbone xclip or siglip.")
-    widths = tuple(reader.width or 0 for reader in readers)
-    return classifier_from_names(classes, choose_settings(readers), widths, listing.mostly_videos)
+    useful = [b for b in backbones if b.encode_text or b.head]
+    settings, widths = choose_settings(useful), tuple(b.width or 0 for b in useful)
+    return settings, partial(
+        classifier_from_names, classes, settings, widths, listing.mostly_videos
+    )
 
 
 def _runnable(

@@ -22,6 +22,7 @@ from graphshot.pipeline.unit import Report, Unit
 
 SAVE_SECONDS = float(os.environ.get("GRAPHSHOT_SAVE_SECONDS", 15))
 MAX_DECODERS = 16
+SLOWEST_READ_BYTES = 50_000_000  # In one stall period. A mount that is slower has hung.
 
 
 @dataclass
@@ -73,7 +74,8 @@ class Extraction:
             except IndexError:
                 return
             try:
-                job = _Job(item, self._identify(item))
+                with self._watchdog.watching(1 + item.size / SLOWEST_READ_BYTES):
+                    job = _Job(item, self._identify(item))
             except OSError as error:
                 self._report({"unreadable": (item.key, error.strerror or str(error))})
                 continue

@@ -1,9 +1,8 @@
 """Reading the lists and CSVs that people bring."""
 
 import csv
-import io
 import unicodedata
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from pathlib import Path
 
 from graphshot.errors import GraphshotError
@@ -26,23 +25,28 @@ def read_lines(path: Path) -> list[str]:
 
 def read_table(path: Path, required: Collection[str]) -> list[dict[str, str]]:
     """The rows of a CSV by lower-case column name, below the header that has ``required``."""
-    text = read_text(path)
-    for delimiter in ",;\t|":
-        reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
-        try:
-            header = next(
-                (names for row in reader if set(required) <= set(names := _names(row))), None
+    lines = read_text(path).split("\n")
+    for number, line in enumerate(lines):
+        for delimiter in ",;\t|":
+            header = _names(
+                next(csv.reader([line[:4096]], delimiter=delimiter, skipinitialspace=True), [])
             )
-            rows = [[cell.strip() for cell in row] for row in reader]
-        except csv.Error as error:
-            raise GraphshotError(
-                f"{path}, line {reader.line_num}: {error}. Check the quotes above that line."
-            ) from None
-        if header:
-            return [
-                _record(path, header, row) for row in rows if any(row) and _names(row) != header
-            ]
+            if set(required) <= set(header):
+                rows = _rows(path, lines, number + 1, delimiter)
+                return [_record(path, header, r) for r in rows if any(r) and _names(r) != header]
     raise GraphshotError(f"{path} needs a header row with the columns: {', '.join(required)}.")
+
+
+def _rows(path: Path, lines: list[str], first: int, delimiter: str) -> Iterator[list[str]]:
+    body = (line.rstrip(" ") + "\n" for line in lines[first:])
+    reader = csv.reader(body, delimiter=delimiter, skipinitialspace=True, strict=True)
+    try:
+        for row in reader:
+            yield [cell.strip() for cell in row]
+    except csv.Error as error:
+        raise GraphshotError(
+            f"{path}, line {first + reader.line_num}: {error}. Check the quotes there and above."
+        ) from None
 
 
 def _names(row: list[str]) -> list[str]:

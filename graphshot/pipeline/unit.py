@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any, NotRequired, Self, TypedDict
 
+from graphshot.errors import GraphshotError
 from graphshot.pipeline.settings import Settings
 from graphshot.pipeline.store.feature_set import Recipe
 
@@ -19,6 +20,8 @@ class Unit(Recipe):
 
     @classmethod
     def from_json(cls, values: dict[str, Any]) -> Self:
+        if not all(key.isalnum() for _, _, key in values["files"]):  # Keys become file names.
+            raise GraphshotError("The job is malformed. Check who else can write to Redis.")
         return replace(cls(**values), settings=tuple(Settings(**s) for s in values["settings"]))
 
 

@@ -167,3 +167,9 @@ def test_tables_as_people_save_them(tmp_path, text):
 
 def test_copies_join_their_groups():
     assert merge_groups(["a", "b", "b", "c", "", ""], ["1", "1", "2", "2", "3", "3"]) == [*"aaaa33"]
+
+
+def test_an_unclosed_quote_swallows_no_rows_silently(tmp_path):
+    (tmp_path / "t.csv").write_text('path,label\na.mp4,"cat\nb.mp4,dog\n')
+    with pytest.raises(GraphshotError, match="Check the quotes"):
+        read_table(tmp_path / "t.csv", ["path", "label"])

@@ -13,7 +13,7 @@ from graphshot.pipeline.settings import Settings
 
 
 def cached_weights(digest: str) -> Path:
-    return cache_folder("weights") / digest
+    return cache_folder("weights") / Path(digest).name
 
 
 def keep_weights(path: Path) -> str:

@@ -18,6 +18,8 @@ CLUTTER = {
     "$RECYCLE.BIN",
     "System Volume Information",
 }
+NOT_DATA = {"classifier.safetensors", "pyvenv.cfg"}
+"""A folder with one of these is a saved model or a Python environment, and no class."""
 
 
 @dataclass(frozen=True)
@@ -79,6 +81,8 @@ def _entries(
         raise GraphshotError(
             f"Cannot list {folder}: {error.strerror}. Fix its permissions, or move it away."
         ) from None
+    if prefix and any(entry.name in NOT_DATA for entry in entries):
+        return
     for entry in entries:
         if entry.name.startswith(".") or entry.name in CLUTTER or entry.name.endswith(".zarr"):
             continue
