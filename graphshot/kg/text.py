@@ -7,6 +7,7 @@ import numpy as np
 
 from graphshot.pipeline.cache import cached_vectors, hub_snapshot
 from graphshot.pipeline.features import unit_length
+from graphshot.pipeline.networks.hub import load_pretrained
 
 TEXT_MODEL = "sentence-transformers/all-mpnet-base-v2"
 BATCH_SIZE = 64
@@ -22,11 +23,11 @@ def sentence_vectors(phrases: Sequence[str]) -> np.ndarray:
 
 def _encode(phrases: Sequence[str]) -> np.ndarray:
     import torch
-    from transformers import AutoModel, AutoTokenizer
+    from transformers import AutoTokenizer
 
     logger.info("Reading %d new phrases with %s", len(phrases), TEXT_MODEL)
     folder = hub_snapshot(TEXT_MODEL)
-    tokenizer, model = AutoTokenizer.from_pretrained(folder), AutoModel.from_pretrained(folder)
+    tokenizer, model = AutoTokenizer.from_pretrained(folder), load_pretrained("AutoModel", folder)
     vectors = np.empty((len(phrases), model.config.hidden_size), dtype=np.float32)
     # Phrases of like length share a batch, so little work goes to padding.
     order = np.argsort([len(phrase) for phrase in phrases], kind="stable")

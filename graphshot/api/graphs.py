@@ -1,0 +1,112 @@
+"""Building and looking at class graphs."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from graphshot.api.graph_source import GraphSource, parse_graphs
+from graphshot.api.stores import store_url
+from graphshot.api.training.options import Recipe, TrainOptions
+from graphshot.errors import GraphshotError
+from graphshot.kg.files import write_graph
+from graphshot.kg.graph import Graph
+from graphshot.pipeline.atomic import replacing
+from graphshot.trainer.transfer.splits import require_known
+
+StrPath = str | Path
+
+
+@dataclass(frozen=True)
+class GraphView:
+    """``neighbours`` are those of the node that was asked for, or of every class."""
+
+    graph: Graph
+    neighbours: dict[str, dict[str, float]]
+    senses: dict[str, str]
+    """For WordNet: each of these classes' id and meaning."""
+
+
+def build_graph(
+    kg: str,
+    *,
+    store: StrPath | None = None,
+    features: str | None = None,
+    dataset: str | None = None,
+    split: StrPath | None = None,
+    shots: int | None = None,
+    recipe: Recipe = "default",
+    classes: StrPath | None = None,
+    text_vectors: StrPath | None = None,
+    senses: StrPath | None = None,
+    broker: str | None = None,
+    out: StrPath | None = None,
+) -> Graph:
+    """Build a graph, or find it in the store. ``out`` is an ``.npz`` or ``.graphml`` to write.
+
+    For WordNet, a ``.csv`` gets the chosen senses, in the form that ``senses`` reads.
+    """
+    arguments = dict(locals())
+    kinds = (".npz", ".graphml", *([".csv"] if kg == "wordnet" else []))
+    target = _target(arguments.pop("out"), kinds)
+    source = _source(**arguments)
+    graph = source.whole_graph()
+    if target and target.suffix.lower() == ".csv":
+        from graphshot.kg import wordnet
+
+        text = wordnet.senses_csv(wordnet.choose_senses(source.features.classes, source.senses))
+        _write(target, lambda path: path.write_text(text, encoding="utf-8"))
+    elif target:
+        _write(target, lambda path: write_graph(graph, path))
+    return graph
+
+
+def show_graph(
+    kg: str, *, node: str | None = None, out: StrPath | None = None, **options: Any
+) -> GraphView:
+    """List a class's neighbours, and draw them to the PNG ``out``.
+
+    Without ``node`` this covers every class. ``options`` are those of :func:`build_graph`.
+    """
+    from graphshot.kg import wordnet
+    from graphshot.kg.picture import draw_graph, draw_neighbours
+
+    target, source = _target(out, (".png",)), _source(kg=kg, **options)
+    graph, classes = source.whole_graph(), source.features.classes
+    if node:
+        node = {name.casefold(): name for name in graph.nodes}.get(node.casefold(), node)
+        require_known([node], graph.nodes, "--node names the class")
+    senses = wordnet.choose_senses(classes, source.senses) if "wordnet" in source.kinds else []
+    if target:
+        if node:
+            picture = draw_neighbours(graph, node)
+        elif source.kinds == ["wordnet"]:
+            distances = wordnet.class_distances(classes, source.senses)
+            picture = wordnet.draw_distances([sense.lemma for sense in senses], distances)
+        else:
+            picture = draw_graph(graph.nodes, {kg: graph.adjacency}, classes)
+        _write(target, lambda path: path.write_bytes(picture))
+    shown = [node] if node else classes
+    meanings = {s.name: f"{s.wnid} {s.lemma}: {s.gloss}" for s in senses if s.name in shown}
+    return GraphView(graph, {name: graph.neighbours(name) for name in shown}, meanings)
+
+
+def _source(kg: str, store: StrPath | None = None, **options: Any) -> GraphSource:
+    for name in ("classes", "text_vectors", "senses"):
+        options[name] = options.get(name) and Path(options[name])
+    options["split"] = options.get("split") and str(options["split"])
+    return GraphSource(TrainOptions(store=store_url(store), **options), parse_graphs(kg))
+
+
+def _target(out: StrPath | None, suffixes: tuple[str, ...]) -> Path | None:
+    if out and Path(out).suffix.lower() not in suffixes:
+        raise GraphshotError(f"Cannot write {out}. Pass --out a {' or '.join(suffixes)} file.")
+    return Path(out) if out else None
+
+
+def _write(path: Path, write: Callable[[Path], object]) -> None:
+    try:
+        with replacing(path) as temporary:
+            write(temporary)
+    except OSError as error:
+        raise GraphshotError(f"Cannot write {path}: {error.strerror}. Check the path.") from None

@@ -1,0 +1,131 @@
+"""The route of ``train`` for Ghosh et al.: classifiers for test classes, through a class graph."""
+
+from collections import defaultdict
+from typing import Any
+
+import numpy as np
+from tqdm import tqdm
+
+from graphshot.api.training.experiment import Experiment, Run
+from graphshot.api.training.options import TrainOptions
+from graphshot.errors import GraphshotError
+from graphshot.trainer.linear import LinearClassifier, softmax
+from graphshot.trainer.results import Outcome, Predictions
+from graphshot.trainer.transfer.evaluation import Tally, score_tallies
+from graphshot.trainer.transfer.figures import draw_figures
+from graphshot.trainer.transfer.methods import Fit, refine_on_queries
+from graphshot.trainer.transfer.recipes import Recipe
+
+SEEDS = 5
+ADAPTIVE, FIXED, TRANSDUCTIVE = "adaptive-gcn", "gcn", "transductive"
+NOTES = {
+    FIXED: "fixed graph, no triplet loss",
+    "names": "the backbone's own text encoder, without a graph",
+    TRANSDUCTIVE: "the saved method, then moved to the unlabelled test items; not saved",
+}
+ZERO_SHOT_NOTES = {
+    "class-mean": "the means of the five nearest known classes",
+    "ridge": "kernel ridge from class vectors to classifiers",
+}
+
+
+def run(options: TrainOptions) -> Outcome:
+    if options.labels:
+        raise GraphshotError("--labels does not go with --kg or --split. Drop one or the other.")
+    saved = ADAPTIVE if options.method in (None, "auto") else str(options.method)
+    experiment = Experiment.open(options)
+    tallies: dict[str, list[Tally]] = defaultdict(list)
+    for seed in tqdm(range(options.seeds or SEEDS), desc="Seeds", leave=False, disable=None):
+        current = experiment.run(seed)
+        methods = _methods(experiment.recipe, current)
+        fits = {name: current.learner.fit(method) for name, method in methods.items()}
+        if options.unlabelled:
+            fits[TRANSDUCTIVE] = refine_on_queries(fits[saved], current.queries, experiment.shots)
+        for name, fit in fits.items():
+            tallies[name].append(current.tally(fit))
+        if seed == 0:  # The first seed is saved: picking the best would use the test items.
+            first, kept, adaptive = current, fits[saved].sharpened(), fits[ADAPTIVE].trained
+
+    notes = NOTES | ({} if experiment.shots else ZERO_SHOT_NOTES)
+    seeds_alike = slice(1 if options.split == "random" else None)
+    by_class = {name: tallies[name][seeds_alike] for name in (ADAPTIVE, FIXED)}
+    items = experiment.source.features.select(first.rows)
+    return Outcome(
+        protocol=_protocol(experiment, first, len(tallies[saved])),
+        results=[score_tallies(name, own, notes.get(name, "")) for name, own in tallies.items()],
+        method=saved,
+        classifier=_classifier(experiment, first, saved, kept),
+        predictions=Predictions(items, first.split.test, softmax(kept.logits(first.queries))),
+        class_graph=_learned_graph(first, adaptive.history[-1][-1]) if adaptive else None,
+        notes=[*experiment.notes, *_notes(experiment, first)],
+        files=draw_figures(adaptive, by_class, first.queries, first.labels) if adaptive else {},
+    )
+
+
+def _methods(recipe: Recipe, run: Run) -> dict[str, str | Recipe]:
+    simple = ["class-mean", "ridge", *([] if run.learner.problem.names is None else ["names"])]
+    return {ADAPTIVE: recipe, FIXED: recipe.fixed(), **{name: name for name in simple}}
+
+
+def _classifier(experiment: Experiment, run: Run, method: str, fit: Fit) -> LinearClassifier:
+    features = experiment.source.features
+    return LinearClassifier(
+        method=method,
+        classes=run.split.test,
+        settings=features.settings,
+        widths=features.widths,
+        centre=np.zeros(fit.weights.shape[1], dtype=np.float32),
+        weights=fit.weights,
+        bias=fit.bias,
+    )
+
+
+def _learned_graph(run: Run, adjacency: np.ndarray) -> tuple[tuple[str, ...], np.ndarray]:
+    """With the test classes first, since a report may draw only the first nodes."""
+    problem = run.learner.problem
+    rows = np.roll(np.arange(len(adjacency)), -problem.known)
+    return tuple(problem.graph.nodes[row] for row in rows), adjacency[rows][:, rows]
+
+
+def _protocol(experiment: Experiment, run: Run, seeds: int) -> dict[str, Any]:
+    source, problem = experiment.source, run.learner.problem
+    return {
+        "feature_set": source.features.name,
+        "graphs": source.kinds,
+        "recipe": source.options.recipe,
+        "split": run.split.name,
+        "test_classes": list(run.split.test),
+        "training_classes": problem.training,
+        "pretraining_classes": problem.known - problem.training,
+        "shots": experiment.shots,
+        "episodic": False,
+        "test_items": len(run.rows),
+        "seeds": seeds,
+        "metric": "mean class accuracy; the interval covers the seeds and the test items",
+        "chance": 100 / len(run.split.test),
+    }
+
+
+def _notes(experiment: Experiment, run: Run) -> list[str]:
+    source, split = experiment.source, run.split
+    notes = [
+        f"The classifier knows the {len(split.test)} test classes only. "
+        "For one that covers all your classes, run `graphshot train` with no other flag."
+    ]
+    if split.exclude_pretraining:
+        notes.append(
+            f"{len(split.exclude_pretraining)} pretraining classes match test classes. They are "
+            "left out of the graph, but the backbone was trained on them."
+        )
+    if untested := [name for name, rows in run.learner.draw.queries.items() if not len(rows)]:
+        notes.append(f"With no items, these classes are not in the accuracy: {_list(untested)}.")
+    if unused := sorted(source.descriptions.keys() - {*source.features.classes, *split.test}):
+        notes.append(
+            f"These classes of {source.options.classes} have no items and are not test classes of "
+            f"the split, so they were not used: {_list(unused)}."
+        )
+    return notes
+
+
+def _list(names: list[str]) -> str:
+    return ", ".join(names[:10]) + (f" and {len(names) - 10} more" if names[10:] else "")

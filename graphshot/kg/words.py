@@ -1,0 +1,67 @@
+"""The graphs made of words: A-KG from whole phrases, VN-KG from their verbs and nouns."""
+
+import re
+from collections.abc import Sequence
+
+from graphshot.errors import GraphshotError
+from graphshot.kg.fuller_names import FULLER_NAMES
+from graphshot.kg.graph import Branch
+from graphshot.kg.names import WORDNET_ID, class_phrase
+from graphshot.kg.text import sentence_vectors
+from graphshot.pipeline.backbones import text_vectors
+from graphshot.pipeline.features import unit_length
+from graphshot.pipeline.settings import Settings
+
+VISUAL_TEXT = Settings("xclip")
+"""Its text tower was trained against pictures, so it knows which names look alike."""
+NEUTRAL_VERB, NEUTRAL_NOUN = "do", "something"
+FUNCTION_WORDS = frozenset(
+    {"a", "an", "and", "at", "down", "in", "into", "not", "of", "on", "or", "out", "the", "to"}
+    | {"through", "up", "ups", "with"}
+)
+
+
+def node_words(name: str, description: str = "", dataset: str = "") -> tuple[str, str]:
+    """A class's short phrase, and its sentence, which adds any description."""
+    if not description and WORDNET_ID.fullmatch(name):
+        from graphshot.kg.wordnet import gloss
+
+        description = gloss(name)
+    try:
+        phrase = FULLER_NAMES.get(dataset, {}).get(name) or class_phrase(name)
+    except GraphshotError:
+        if description:
+            return description, description
+        raise
+    return phrase, f"{phrase}: {description}" if description else phrase
+
+
+def action_branch(phrases: Sequence[str], sentences: Sequence[str], visual_text: bool) -> Branch:
+    views = [sentence_vectors(sentences)]
+    if visual_text:
+        # All of this encoder's vectors share one strong direction, which says nothing.
+        vectors = text_vectors(VISUAL_TEXT, phrases)
+        views.append(unit_length(vectors - vectors.mean(axis=0)))
+    return Branch.from_views("a-kg", *views)
+
+
+def verb_and_noun_branches(phrases: Sequence[str]) -> tuple[Branch, ...]:
+    verbs, nouns = zip(*map(verb_and_noun, phrases), strict=True)
+    vectors = sentence_vectors(verbs + nouns)
+    return (
+        Branch.from_views("verbs", vectors[: len(verbs)]),
+        Branch.from_views("nouns", vectors[len(verbs) :]),
+    )
+
+
+def verb_and_noun(phrase: str) -> tuple[str, str]:
+    """The lemmas of a phrase's verb and of its other words, or a neutral word for either."""
+    from lemminflect import getAllLemmas
+
+    words = [word for word in re.findall(r"[\w']+", phrase) if word not in FUNCTION_WORDS]
+    tags = {word: getAllLemmas(word) for word in words}
+    # Labels put the verb first ("ride bike"), unless an -ing form marks it ("rock climbing").
+    verbs = [word for word in words if "VERB" in tags[word]]
+    verb = next((word for word in verbs if word.endswith("ing")), verbs[0] if verbs else None)
+    nouns = [tags[word].get("NOUN", [word])[0] for word in words if word != verb]
+    return tags[verb]["VERB"][0] if verb else NEUTRAL_VERB, " ".join(nouns) or NEUTRAL_NOUN

@@ -1,0 +1,43 @@
+"""The simple methods that every result is compared with. Each gives one row for each class."""
+
+import numpy as np
+
+from graphshot.pipeline.features import unit_length
+
+RIDGE = 0.1
+SHARPNESS = 3.0
+NEAREST_CLASSES = 5
+
+
+def class_means(vectors: np.ndarray, labels: np.ndarray, classes: int) -> np.ndarray:
+    """The mean vector of each class, or zeros. A label of -1 leaves its item out."""
+    from scipy.sparse import csr_array
+
+    items = np.flatnonzero(labels >= 0)
+    share = 1 / np.bincount(labels[items])[labels[items]].astype(vectors.dtype)
+    return csr_array((share, (labels[items], items)), shape=(classes, len(vectors))) @ vectors
+
+
+def ridge(vectors: np.ndarray, labels: np.ndarray, classes: int) -> np.ndarray:
+    """Ridge regression to one-hot labels, solved on the smaller side of ``vectors``."""
+    targets = np.eye(classes, dtype=vectors.dtype)[labels]
+    if len(vectors) < vectors.shape[1]:
+        return _solve(vectors @ vectors.T, targets).T @ vectors
+    return _solve(vectors.T @ vectors, vectors.T @ targets).T
+
+
+def kernel_ridge(known: np.ndarray, targets: np.ndarray, unknown: np.ndarray) -> np.ndarray:
+    """Regress from unit-length class vectors to classifiers, with the kernel exp(3 (cos − 1))."""
+    kernel = np.exp(SHARPNESS * (known @ np.vstack([known, unknown]).T - 1))
+    return unit_length(_solve(kernel[:, : len(known)], kernel[:, len(known) :]).T @ targets)
+
+
+def borrowed_means(known: np.ndarray, targets: np.ndarray, unknown: np.ndarray) -> np.ndarray:
+    """For a class with no example: the mean of its nearest known classes, weighted by cosine."""
+    cosines = unknown @ known.T
+    threshold = np.sort(cosines)[:, -min(NEAREST_CLASSES, len(known)), None]
+    return unit_length((np.maximum(cosines, 0) * (cosines >= threshold)) @ targets)
+
+
+def _solve(gram: np.ndarray, values: np.ndarray) -> np.ndarray:
+    return np.linalg.solve(gram + RIDGE * np.eye(len(gram), dtype=gram.dtype), values)

@@ -1,0 +1,1 @@
+"""Transfer from training classes to test classes over a graph (Ghosh et al.)."""
