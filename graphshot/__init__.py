@@ -8,9 +8,12 @@ from graphshot.version import __version__ as __version__
 
 if TYPE_CHECKING:
     from graphshot.api.demo import demo as demo
+    from graphshot.api.encoder import train_encoder as train_encoder
     from graphshot.api.exchange import export_features as export_features
     from graphshot.api.exchange import import_features as import_features
     from graphshot.api.extract import extract as extract
+    from graphshot.api.graphs import build_graph as build_graph
+    from graphshot.api.graphs import show_graph as show_graph
     from graphshot.api.predict import predict as predict
     from graphshot.api.reproduce.ghosh import reproduce_ghosh as reproduce_ghosh
     from graphshot.api.reproduce.shen import reproduce_shen as reproduce_shen
@@ -23,9 +26,12 @@ if TYPE_CHECKING:
 # Each name is imported on first use, since some of them bring in torch.
 _MODULES = {
     "demo": "api.demo",
+    "train_encoder": "api.encoder",
     "export_features": "api.exchange",
     "import_features": "api.exchange",
     "extract": "api.extract",
+    "build_graph": "api.graphs",
+    "show_graph": "api.graphs",
     "predict": "api.predict",
     "reproduce_ghosh": "api.reproduce.ghosh",
     "reproduce_shen": "api.reproduce.shen",

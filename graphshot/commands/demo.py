@@ -4,8 +4,8 @@ import click
 from click.core import ParameterSource
 
 from graphshot.commands.predict import describe_answers
-from graphshot.commands.shared import PATH, common_options, show
-from graphshot.commands.train import describe_scores, summarise
+from graphshot.commands.shared import PATH, common_options, describe_scores, show
+from graphshot.commands.train import summarise
 
 
 @click.command()
@@ -21,9 +21,9 @@ def demo(context: click.Context, out: Path, store: str, as_json: bool) -> None:
     result = graphshot.demo(out, store=store if chosen else None)
     parts = [
         "Half of the classes, from two clips each, through the V-KG graph:",
-        describe_scores(result.graph_training),
+        describe_scores(result.graph_training.results),
         "\nAll the classes, from their names and clips:",
-        describe_scores(result.training),
+        describe_scores(result.training.results),
         "\nNew clips:",
         describe_answers(result.answers),
         f"\nReport: {result.training.report}",

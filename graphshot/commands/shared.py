@@ -78,3 +78,22 @@ class NumberOr(click.ParamType):
 
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
         return value if value == self.word else self.number.convert(value, param, ctx)
+
+
+def describe_scores(scores: Sequence[Any]) -> str:
+    rows = [(s.method, f"{s.mean:5.1f} ± {s.ci95:.1f}", s.note) for s in scores]
+    return columns([("Method", "% ± 95% interval", ""), *rows]) if rows else ""
+
+
+def describe_protocol(protocol: dict[str, Any]) -> str:
+    return columns((f"{key.replace('_', ' ')}:", _words(value)) for key, value in protocol.items())
+
+
+def _words(value: object) -> str:
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, dict):
+        return ", ".join(f"{key} {_words(item)}" for key, item in value.items())
+    if isinstance(value, list | tuple):
+        return ", ".join(map(_words, value))
+    return f"{value:.4g}" if isinstance(value, float) else str(value)

@@ -6,8 +6,9 @@ from graphshot.commands.shared import (
     PATH,
     POSITIVE,
     broker_option,
-    columns,
     common_options,
+    describe_protocol,
+    describe_scores,
     device_option,
     feature_set_options,
     show,
@@ -46,13 +47,11 @@ def train(as_json: bool, **options: Any) -> None:
     import graphshot
 
     result = graphshot.train(**options)
-    protocol = columns(
-        (f"{key.replace('_', ' ')}:", _words(v)) for key, v in result.protocol.items()
-    )
+    protocol = describe_protocol(result.protocol)
     saved = f"Saved {result.method} to {result.model}. " if result.model else ""
     parts = [
         protocol,
-        describe_scores(result),
+        describe_scores(result.results),
         "\n".join(result.notes),
         f"{saved}Report: {result.report}",
     ]
@@ -63,18 +62,3 @@ def train(as_json: bool, **options: Any) -> None:
 
 def summarise(training: "Training") -> dict[str, Any]:
     return {key: value for key, value in vars(training).items() if key != "classifier"}
-
-
-def describe_scores(training: "Training") -> str:
-    rows = [(s.method, f"{s.mean:5.1f} ± {s.ci95:.1f}", s.note) for s in training.results]
-    return columns([("Method", "% ± 95% interval", ""), *rows]) if rows else ""
-
-
-def _words(value: object) -> str:
-    if isinstance(value, bool):
-        return "yes" if value else "no"
-    if isinstance(value, dict):
-        return ", ".join(f"{key} {_words(item)}" for key, item in value.items())
-    if isinstance(value, list | tuple):
-        return ", ".join(map(_words, value))
-    return f"{value:.4g}" if isinstance(value, float) else str(value)
