@@ -1,6 +1,6 @@
 """The classifier that class means, ridge, the GCNs and ``auto`` all produce."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -10,7 +10,10 @@ from graphshot.trainer.saved import Classifier
 
 def embed(vectors: np.ndarray, widths: tuple[int, ...]) -> np.ndarray:
     """Give each backbone's block unit length, so that no backbone outweighs another by scale."""
-    return np.hstack([unit_length(vectors[:, block]) for block in block_slices(widths)])
+    embedded = np.empty(vectors.shape, np.result_type(vectors, np.float32))
+    for block in block_slices(widths):
+        embedded[:, block] = unit_length(vectors[:, block])
+    return embedded
 
 
 def softmax(logits: np.ndarray) -> np.ndarray:
@@ -26,9 +29,29 @@ class LinearClassifier(Classifier):
     centre: np.ndarray
     weights: np.ndarray
     bias: np.ndarray
+    resemblance: dict[str, np.ndarray] = field(default_factory=dict)
+    """``weights`` and ``bias`` of scores that are positive for the classes that an item fits."""
+    gate: dict[str, np.ndarray] = field(default_factory=dict)
+    """``weights`` and ``bias`` of logits that are fair to the classes without examples.
+
+    The main logits then only share out what these give to the classes marked ``seen``.
+    """
 
     def logits(self, vectors: np.ndarray) -> np.ndarray:
-        return embed(vectors - self.centre, self.widths) @ self.weights.T + self.bias
+        return self._apply({"weights": self.weights, "bias": self.bias}, vectors)
 
     def probabilities(self, vectors: np.ndarray) -> np.ndarray:
-        return softmax(self.logits(vectors))
+        if not self.gate:
+            return softmax(self.logits(vectors))
+        shares, seen = softmax(self._apply(self.gate, vectors)), self.gate["seen"]
+        among_seen = softmax(self.logits(vectors)[:, seen])
+        shares[:, seen] = shares[:, seen].sum(axis=1, keepdims=True) * among_seen
+        return shares
+
+    def unsure(self, vectors: np.ndarray) -> np.ndarray:
+        if not self.resemblance:
+            return super().unsure(vectors)
+        return self._apply(self.resemblance, vectors).max(axis=1) < 0
+
+    def _apply(self, layer: dict[str, np.ndarray], vectors: np.ndarray) -> np.ndarray:
+        return embed(vectors - self.centre, self.widths) @ layer["weights"].T + layer["bias"]

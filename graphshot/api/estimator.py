@@ -1,0 +1,134 @@
+"""``auto`` as a scikit-learn classifier over feature vectors."""
+
+import hashlib
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any, Self, get_args
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_consistent_length, check_is_fitted, validate_data
+
+from graphshot.api.training.folder import mostly_videos
+from graphshot.pipeline.features import Features, merge_groups
+from graphshot.pipeline.settings import UNKNOWN_BACKBONE, Settings
+from graphshot.trainer.auto.examples import Examples
+from graphshot.trainer.auto.learner import Method
+from graphshot.trainer.auto.names import add_classes
+from graphshot.trainer.auto.setup import make_learner
+from graphshot.trainer.linear import embed
+
+FLOATS = [np.float64, np.float32]
+
+
+class FewShotClassifier(ClassifierMixin, BaseEstimator):
+    """What ``graphshot train`` learns, for any embeddings. Only a vector's direction counts.
+
+    Build it with :meth:`for_features` for class names to count, and for ``predict`` to be able to
+    run the saved classifier on files. The label "" marks an unlabelled row.
+
+    Args:
+        method: ``auto``, ``class-mean`` or ``ridge``.
+        classes: Further classes that have no examples, or a description for each class name.
+        unlabelled: Whether to learn from the unlabelled rows.
+        settings, widths, video: Where the vectors came from, as :meth:`for_features` sets them.
+
+    Attributes:
+        classifier_: The classifier that ``train`` would have saved.
+        shares_: Each source's part in its answers.
+    """
+
+    def __init__(
+        self,
+        method: Method = "auto",
+        *,
+        classes: Sequence[str] | Mapping[str, str] | None = None,
+        unlabelled: bool = False,
+        settings: tuple[Settings, ...] | None = None,
+        widths: tuple[int, ...] | None = None,
+        video: bool = False,
+    ) -> None:
+        self.method = method
+        self.classes = classes
+        self.unlabelled = unlabelled
+        self.settings = settings
+        self.widths = widths
+        self.video = video
+
+    @classmethod
+    def for_features(cls, features: Features, **parameters: Any) -> Self:
+        """An unfitted classifier for vectors like those of ``features``."""
+        video = mostly_videos(features)
+        return cls(settings=features.settings, widths=features.widths, video=video, **parameters)
+
+    def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
+        """Rows of one group, and equal rows, are never used to check each other."""
+        vectors, targets = validate_data(self, X, y, dtype=FLOATS)
+        check_classification_targets(targets)
+        check_consistent_length(vectors, groups)
+        widths = self.widths or (vectors.shape[1],)
+        if self.method not in get_args(Method):
+            raise ValueError(f"method must be one of {get_args(Method)}, not {self.method!r}.")
+        if sum(widths) != vectors.shape[1]:
+            raise ValueError(f"X has {vectors.shape[1]} columns, not the {sum(widths)} expected.")
+        labelled = targets.astype(str) != ""
+        classes = self._settle_classes(targets[labelled])
+        labels = np.where(labelled, np.searchsorted(self.classes_, targets), -1)
+        items = Examples.of(embed(vectors, widths), labels, _groups(vectors, groups), len(classes))
+        fit = make_learner(
+            classes,
+            items.select(labelled),
+            items.select(~labelled) if self.unlabelled else None,
+            settings=self.settings or (Settings(UNKNOWN_BACKBONE),),
+            widths=widths,
+            video=self.video,
+            method=self.method,
+        ).fit()
+        self.classifier_, self.shares_ = fit.classifier, fit.shares
+        return self
+
+    def _settle_classes(self, targets: np.ndarray) -> dict[str, str]:
+        self.classes_ = np.unique(targets)
+        classes = dict.fromkeys(map(str, self.classes_), "")
+        if self.classes is not None:
+            if not all(isinstance(label, str) for label in self.classes_):
+                raise ValueError("With classes, y must hold strings.")
+            listed = self.classes
+            classes = add_classes(
+                classes, listed if isinstance(listed, Mapping) else dict.fromkeys(listed, "")
+            )
+            self.classes_ = np.array(list(classes))
+        if len(classes) < 2:
+            raise ValueError(f"Found {len(classes)} class, but two or more are needed.")
+        return classes
+
+    def predict_proba(self, X: ArrayLike) -> np.ndarray:
+        """Calibrated probabilities, for classes that are equally likely beforehand."""
+        vectors = self._vectors(X)
+        return self.classifier_.probabilities(vectors)
+
+    def predict(self, X: ArrayLike) -> np.ndarray:
+        best = self.predict_proba(X).argmax(axis=1)
+        return self.classes_[best]
+
+    def unsure(self, X: ArrayLike) -> np.ndarray:
+        """Which rows fit no class."""
+        vectors = self._vectors(X)
+        return self.classifier_.unsure(vectors)
+
+    def save(self, folder: str | Path) -> None:
+        """Write a folder for ``graphshot predict --model``."""
+        check_is_fitted(self)
+        self.classifier_.save(Path(folder))
+
+    def _vectors(self, X: ArrayLike) -> np.ndarray:
+        check_is_fitted(self)
+        return validate_data(self, X, dtype=FLOATS, reset=False)
+
+
+def _groups(vectors: np.ndarray, groups: ArrayLike | None) -> np.ndarray:
+    hashes = [hashlib.sha256(row.tobytes()).hexdigest() for row in vectors]
+    given = [""] * len(hashes) if groups is None else np.asarray(groups).astype(str).tolist()
+    return np.array(merge_groups(given, hashes))
