@@ -12,12 +12,21 @@ from graphshot.api.encoder import EPOCHS, train_encoder
 from graphshot.api.extract import extract
 from graphshot.api.reproduce.journal import Journal
 from graphshot.api.stores import load_features, store_url
-from graphshot.api.training.episodic import example_sheet, readable
+from graphshot.api.training.episodic import example_sheet
 from graphshot.kg import wordnet
+from graphshot.kg.picture import node_label
 from graphshot.pipeline.datasets import get_dataset, scan
 from graphshot.pipeline.devices import resolve_device
 from graphshot.pipeline.store import Store
-from graphshot.trainer.episodic.ablation import BOTH, DEFAULT, VARIANTS, WAYS, Ablation, Variant
+from graphshot.trainer.episodic.ablation import (
+    BOTH,
+    CLASS_LOSS,
+    DEFAULT,
+    VARIANTS,
+    WAYS,
+    Ablation,
+    Variant,
+)
 from graphshot.trainer.episodic.baselines import class_means
 from graphshot.trainer.episodic.pools import EPISODES, PAPER_QUERIES, make_benchmark
 from graphshot.trainer.episodic.scores import Accuracies, score_role
@@ -36,7 +45,7 @@ def reproduce_shen(
     seeds: int | None = None,
     device: str = "auto",
     epochs: int = EPOCHS,
-    end_to_end_epochs: int = 3,
+    end_to_end_epochs: int = 2,
     episodes: int = EPISODES,
     steps: int | None = None,
 ) -> list[Table]:
@@ -82,19 +91,22 @@ def reproduce_shen(
         illustrated = ways == 5 and features.root
         if illustrated and (sheet := example_sheet(features, benchmark, ablation.fit(DEFAULT, 0))):
             (out / "shen-examples.png").write_bytes(sheet)
-    figure = wordnet.draw_distances(readable(features.classes), distances)
+    figure = wordnet.draw_distances([node_label(name) for name in features.classes], distances)
     (out / "shen-distances.png").write_bytes(figure)
 
-    scores = {}
-    if has_images and end_to_end_epochs:
-        weights = out / "conv4-end-to-end.safetensors"
-        options = {"epochs": end_to_end_epochs, "episodes": episodes, "end_to_end": True}
-        scores = _train_once(journal, root, weights, device, **options)
-    note = f"Conv4 and GNN from scratch, {end_to_end_epochs} epochs" if scores else "needs --root"
-    for role, method in (("test", "gnn"), ("validation", "gnn (validation)")):
-        if table := tables.get((5, role)):
-            row = Row(f"{BOTH.label}, end to end", BOTH.paper[0], scores.get(method), note)
-            table.rows.insert(VARIANTS.index(BOTH) + 1, row)
+    for variant in (CLASS_LOSS, BOTH):
+        scores, note = {}, "needs --root"
+        if has_images:
+            weights = out / f"conv4-end-to-end-{variant.graph_loss}.safetensors"
+            options = {"epochs": end_to_end_epochs, "graph_loss": variant.graph_loss}
+            scores = _train_once(
+                journal, root, weights, device, end_to_end=True, episodes=episodes, **options
+            )
+            note = f"Conv4 and GNN from scratch, {end_to_end_epochs} epochs, one seed"
+        for role, method in (("test", "gnn"), ("validation", "gnn (validation)")):
+            row = Row(f"{variant.label}, end to end", variant.paper[0], scores.get(method), note)
+            if table := tables.get((5, role)):
+                table.rows.append(row)
     log.info("The pictures are in %s", out)
     return list(tables.values())
 

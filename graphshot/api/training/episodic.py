@@ -9,7 +9,7 @@ import numpy as np
 from graphshot.api.training.options import TrainOptions
 from graphshot.errors import BadFileError, GraphshotError
 from graphshot.kg import wordnet
-from graphshot.kg.names import WORDNET_ID
+from graphshot.kg.picture import node_label
 from graphshot.pipeline.devices import resolve_device
 from graphshot.pipeline.features import Features
 from graphshot.pipeline.store import Store
@@ -21,6 +21,7 @@ from graphshot.trainer.episodic.sheet import draw_examples
 from graphshot.trainer.linear import embed
 from graphshot.trainer.results import Outcome
 from graphshot.trainer.saved import Classifier
+from graphshot.trainer.transfer.splits import choose_split, is_complete
 
 log = logging.getLogger(__name__)
 GRAPH_LOSSES = ("none", "distance", "similarity")
@@ -31,13 +32,14 @@ def run(options: TrainOptions) -> Outcome:
     options = _settled(options)
     features = Store.open(options.store).load(options.features, options.dataset)
     features = features.select(features.labels != "")
+    has_split = options.split or is_complete(features)
     benchmark = make_benchmark(
         features,
         ways=options.ways or 5,
         shots=options.shots or (1 if options.method == "gnn" else 5),
         count=options.episodes or EPISODES,
         queries=PAPER_QUERIES if options.recipe == "paper" else None,
-        test_classes=_test_classes(options, features),
+        given=choose_split(options.split, features) if has_split else None,
         learns=options.method not in BASELINES,
     )
     vectors = embed(features.vectors, features.widths)
@@ -51,7 +53,7 @@ def run(options: TrainOptions) -> Outcome:
         distances = wordnet.class_distances(features.classes, overrides)
         senses = wordnet.choose_senses(features.classes, overrides)
         files["senses.csv"] = wordnet.senses_csv(senses).encode()
-        class_graph = (tuple(readable(features.classes)), wordnet.affinity(distances))
+        class_graph = (tuple(features.classes), wordnet.affinity(distances))
 
     classifier: Classifier | None = None
     if options.method == "gnn" or (options.method == "auto" and benchmark.tuning):
@@ -115,10 +117,6 @@ def check_graph_loss(form: str) -> None:
         )
 
 
-def _test_classes(options: TrainOptions, features: Features) -> list[str] | None:
-    return None
-
-
 def _gnn(
     options: TrainOptions, features: Features, benchmark: Benchmark, distances: np.ndarray | None
 ) -> tuple[Classifier, Scorer, dict[str, list[Accuracies]]]:
@@ -143,10 +141,6 @@ def _gnn(
     return gnn_classifier(gnn, features, benchmark), scorers["gnn"], runs
 
 
-def readable(classes: list[str]) -> list[str]:
-    return [wordnet.lemma(name) if WORDNET_ID.fullmatch(name) else name for name in classes]
-
-
 def example_sheet(features: Features, benchmark: Benchmark, scorer: Scorer) -> bytes | None:
     """Right and wrong answers on the test classes, if the files are at hand."""
     from graphshot.pipeline.thumbnails import thumbnail
@@ -157,7 +151,7 @@ def example_sheet(features: Features, benchmark: Benchmark, scorer: Scorer) -> b
         return draw_examples(
             scorer,
             benchmark.episodes["test"],
-            readable(features.classes),
+            [node_label(name) for name in features.classes],
             lambda row: thumbnail(Path(features.root, features.paths[row]), 128),
         )
     except (BadFileError, OSError) as error:

@@ -1,9 +1,11 @@
 """The distances between classes as a picture (Shen, figure 1)."""
 
-import io
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
+
+from graphshot.kg.picture import to_png
 
 MAX_LABELS = 120
 
@@ -21,13 +23,11 @@ def draw_distances(names: Sequence[str], distances: np.ndarray) -> bytes:
     figure.colorbar(image, shrink=0.4, label="Edges on the shortest path")
     axes["matrix"].set_title(f"WordNet distances between {len(names)} classes")
     if len(names) <= MAX_LABELS:
-        labels = [names[index][:30] for index in order]
-        style = {"fontsize": min(10, 600 / len(names)), "parse_math": False}
+        labels = [names[index][:30] for index in order.tolist()]
+        style: dict[str, Any] = {"fontsize": min(10, 600 / len(names)), "parse_math": False}
         axes["matrix"].set_yticks(range(len(names)), labels, **style)
         axes["matrix"].set_xticks(range(len(names)), labels, rotation=90, **style)
     counts = np.bincount(pairs)
     axes["counts"].bar(range(len(counts)), counts)
     axes["counts"].set(xlabel="Distance", ylabel="Pairs of classes")
-    png = io.BytesIO()
-    figure.savefig(png, format="png", dpi=110)
-    return png.getvalue()
+    return to_png(figure)

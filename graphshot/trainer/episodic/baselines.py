@@ -3,10 +3,9 @@
 import numpy as np
 
 from graphshot.pipeline.features import Features, unit_length
+from graphshot.trainer import baselines as whole
 from graphshot.trainer.episodic.episodes import Scorer, Tasks
 from graphshot.trainer.linear import LinearClassifier, embed, softmax
-
-RIDGE = 0.1
 
 
 def class_means(vectors: np.ndarray) -> Scorer:
@@ -28,7 +27,7 @@ def ridge(vectors: np.ndarray) -> Scorer:
     def score(tasks: Tasks) -> np.ndarray:
         episodes, ways, shots = tasks.supports.shape
         supports = vectors[tasks.supports.reshape(episodes, -1)]
-        kernel = supports @ supports.mT + RIDGE * np.eye(ways * shots, dtype=np.float32)
+        kernel = supports @ supports.mT + whole.RIDGE * np.eye(ways * shots, dtype=np.float32)
         targets = np.eye(ways, dtype=np.float32).repeat(shots, axis=0)
         return vectors[tasks.queries] @ (supports.mT @ np.linalg.solve(kernel, targets))
 
@@ -42,19 +41,22 @@ def linear_classifier(method: str, features: Features) -> LinearClassifier:
     """One of ``BASELINES`` for all the classes, with all their items as supports."""
     vectors = embed(features.vectors, features.widths)
     labels = np.unique(features.labels, return_inverse=True)[1]
-    targets = np.eye(labels.max() + 1, dtype=np.float32)[labels]
 
     def fit(rows: np.ndarray | slice) -> np.ndarray:
-        sums = targets[rows].T @ vectors[rows]
-        if method == "class-mean":
-            return unit_length(sums)
-        covariance = vectors[rows].T @ vectors[rows] + RIDGE * np.eye(vectors.shape[1])
-        return np.linalg.solve(covariance, sums.T).T.astype(np.float32)
+        given = (vectors[rows], labels[rows], labels.max() + 1)
+        return (
+            unit_length(whole.class_means(*given))
+            if method == "class-mean"
+            else whole.ridge(*given)
+        )
 
     # Scores become probabilities at the sharpness that best predicts half from the other half.
     half = np.unique(features.groups, return_inverse=True)[1] % 2 == 0
     held_out = np.flatnonzero(~half)[:: max(len(half) // 10_000, 1)]
-    logits, truth = vectors[held_out] @ fit(half).T, targets[held_out]
+    logits, truth = (
+        vectors[held_out] @ fit(half).T,
+        labels[held_out, None] == np.arange(labels.max() + 1),
+    )
     sharpness = min(
         np.geomspace(1, 64, 19), key=lambda s: ((softmax(s * logits) - truth) ** 2).sum()
     )
@@ -65,5 +67,5 @@ def linear_classifier(method: str, features: Features) -> LinearClassifier:
         widths=features.widths,
         centre=np.zeros(vectors.shape[1], dtype=np.float32),
         weights=np.float32(sharpness) * fit(slice(None)),
-        bias=np.zeros(targets.shape[1], dtype=np.float32),
+        bias=np.zeros(logits.shape[1], dtype=np.float32),
     )

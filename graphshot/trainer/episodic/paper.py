@@ -85,7 +85,7 @@ class PaperGnn(nn.Module):
 
         Supports are (episodes, ways, shots, width), and queries (episodes, queries, width).
         """
-        episodes, ways, shots, _ = supports.shape
+        episodes, ways, shots = supports.shape[:3]
         labels = torch.eye(ways, device=supports.device)[:, None].expand(episodes, -1, shots, -1)
         labelled = torch.cat([supports, labels], dim=-1).flatten(1, 2)
         nodes = join_query(labelled, F.pad(queries, (0, ways))).flatten(0, 1)

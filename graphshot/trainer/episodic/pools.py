@@ -1,6 +1,5 @@
 """Dividing classes among training, validation and test."""
 
-from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -10,6 +9,7 @@ import numpy as np
 from graphshot.errors import GraphshotError
 from graphshot.pipeline.features import Features
 from graphshot.trainer.episodic.episodes import Episodes, Pool, Scorer, accuracies
+from graphshot.trainer.transfer.splits import Split
 
 EPISODES = 10_000
 TUNING_EPISODES = 500
@@ -41,7 +41,9 @@ class Benchmark:
     @cached_property
     def tuning(self) -> Episodes | None:
         """Other episodes of the validation classes, on which settings are chosen."""
-        return self.validation and self.validation.draw(TUNING_EPISODES, self.ways, self.shots, 1)
+        if self.validation is None:
+            return None
+        return self.validation.draw(TUNING_EPISODES, self.ways, self.shots, seed=1)
 
     def accuracies(self, scorer: Scorer) -> dict[str, np.ndarray]:
         return {role: accuracies(scorer, episodes) for role, episodes in self.episodes.items()}
@@ -68,10 +70,10 @@ def make_benchmark(
     shots: int,
     count: int = EPISODES,
     queries: int | None = None,
-    test_classes: Collection[str] | None = None,
+    given: Split | None = None,
     learns: bool = True,
 ) -> Benchmark:
-    """Use ``test_classes``, or else a data set's own split of its classes, or else a seeded half.
+    """Use the ``given`` split, or else a data set's own split of classes, or else a seeded half.
 
     Where nothing ``learns``, no class needs to be set aside. Every item must have a label. Copies
     of test items are left out of the other classes.
@@ -88,9 +90,12 @@ def make_benchmark(
     placings = dict.fromkeys(zip(numbers.tolist(), items.splits.tolist(), strict=True))
     roles = np.array([role for _, role in sorted(placings)], dtype="U5")
     order = np.random.default_rng(0).permutation(len(names))
-    if test_classes is not None:
-        split, roles = "given", np.where(np.isin(unique, list(test_classes)), "test", "train")
-    elif len(roles) == len(names) and "test" in roles:
+    by_class = len(roles) == len(names)
+    if given:
+        listed = [np.isin(unique, given.test), np.isin(unique, given.train)]
+        validates = (roles == "val") if by_class else False
+        split, roles = given.name, np.select([*listed, validates], ["test", "train", "val"], "")
+    elif by_class and "test" in roles:
         split, roles = "official", np.where(roles == "", "train", roles)
     elif not learns or len(names) < ways + 2:
         split, roles = "all classes", np.full(len(names), "test")

@@ -1,11 +1,11 @@
 """A sheet of episodes that a method got right and wrong (Shen, figures 3 and 4)."""
 
-import io
 from collections.abc import Callable, Sequence
 
 import numpy as np
 from PIL.Image import Image
 
+from graphshot.kg.picture import to_png
 from graphshot.trainer.episodic.episodes import Episodes, Scorer, predict
 
 EXAMPLES = 4
@@ -45,6 +45,4 @@ def draw_examples(
             axis.imshow(picture(int(item)))
             axis.set_title(title, fontsize=8, color=ink, parse_math=False)
             axis.set_axis_off()
-    png = io.BytesIO()
-    figure.savefig(png, format="png", dpi=100)
-    return png.getvalue()
+    return to_png(figure)

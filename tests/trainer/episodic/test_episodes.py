@@ -8,9 +8,11 @@ from sklearn.linear_model import Ridge
 
 from graphshot.errors import GraphshotError
 from graphshot.pipeline.features import unit_length
-from graphshot.trainer.episodic.baselines import RIDGE, class_means, linear_classifier, ridge
+from graphshot.trainer.baselines import RIDGE
+from graphshot.trainer.episodic.baselines import class_means, linear_classifier, ridge
 from graphshot.trainer.episodic.episodes import Pool, accuracies
 from graphshot.trainer.episodic.pools import make_benchmark
+from graphshot.trainer.transfer.splits import Split
 
 
 def pool_of(labels, groups):
@@ -103,7 +105,10 @@ def test_a_split_of_items_is_not_taken_for_a_split_of_classes(clusters):
     ("options", "message"),
     [
         ({"ways": 17, "shots": 1}, "17 ways need 17 classes, but there are 16"),
-        ({"ways": 3, "shots": 1, "test_classes": ["class00"]}, "3 test classes, but there are 1"),
+        (
+            {"ways": 3, "shots": 1, "given": Split("", (), ("class00",))},
+            "3 test classes, but there are 1",
+        ),
         ({"ways": 3, "shots": 9}, r"'class\d\d' has 8 independent item\(s\), 2 too few"),
         ({"ways": 3, "shots": 1, "count": 10**9}, "limit"),
     ],
