@@ -21,7 +21,7 @@ Method = Literal["auto", "class-mean", "ridge"]
 BASELINES: tuple[Method, ...] = ("class-mean", "ridge")
 ITEM_GRAPH = "item graph"
 MOST_HELD_OUT = 3000
-NAMES, CENTRED_NAMES, GUESSES = 0.75, 0.25, 0.25
+NAMES, CENTRED_NAMES, GUESSES = 0.85, 0.15, 0.25
 """Weights before cross-validation."""
 REPEATED = 0.3
 """How much of what examples say is already said by names that deserve full trust."""
@@ -85,10 +85,10 @@ class Learner:
         if not self.task.names or not len(self.examples):
             return list(self.task.names)
         centred = total(self.task.names, "centred names").around(self.examples.centre)
-        priors = [(centred, CENTRED_NAMES)]
-        # As they stand, names would lift or sink every class that has one against those without.
-        if self.task.named[self.examples.seen].all():
-            priors += [(one, NAMES) for one in self.task.names]
+        priors = [(centred, CENTRED_NAMES), *((one, NAMES) for one in self.task.names)]
+        if not self.task.named[self.examples.seen].all():
+            # As they stand, names would lift or sink the classes that have one against the rest.
+            priors = [(centred, CENTRED_NAMES + NAMES)]
         return [one.times(prior * self._trust(one)) for one, prior in priors]
 
     def _gather(self, examples: Examples, test: Examples | None = None) -> list[Evidence]:
