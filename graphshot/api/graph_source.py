@@ -13,11 +13,11 @@ from graphshot.kg.build import KINDS, GraphRequest, build_graph
 from graphshot.kg.files import GRAPH_SUFFIXES, read_graph, read_text_vectors
 from graphshot.kg.graph import Graph, fuse
 from graphshot.kg.names import class_phrase, read_classes
-from graphshot.kg.pretraining import namesakes, pretraining_rows
+from graphshot.kg.pretraining import pretraining_rows, twins
 from graphshot.pipeline.store import Store
-from graphshot.pipeline.store.feature_set import fingerprint
 from graphshot.pipeline.store.weights import fetch_weights
 from graphshot.trainer.transfer.draws import Items, draw
+from graphshot.trainer.transfer.problem import in_problem_order
 from graphshot.trainer.transfer.splits import Split, choose_split, require_known
 
 log = logging.getLogger(__name__)
@@ -56,7 +56,7 @@ class GraphSource:
         self.descriptions = read_classes(options.classes) if options.classes else {}
         self.items = Items.of(self.features)
         self.pretraining = pretraining_rows(self.features.settings, self.features.widths)
-        self._built: dict[str, Graph] = {}
+        self._built: dict[str, tuple[Split, Graph]] = {}
 
     @cached_property
     def senses(self) -> dict[str, str]:
@@ -70,8 +70,10 @@ class GraphSource:
         """With its pretraining classes to leave out settled."""
         split = choose_split(self.options.split, self.features, seed, self.descriptions)
         if split.exclude_pretraining is None or not self.pretraining:
-            twins = namesakes(self.pretraining, split.test) if self.pretraining else []
-            return replace(split, exclude_pretraining=tuple(twins))
+            excluded = self.pretraining and twins(
+                self.pretraining, split.test, self.features.dataset
+            )
+            return replace(split, exclude_pretraining=tuple(excluded))
         context = f"{split.name} excludes the pretraining class"
         require_known(split.exclude_pretraining, self.pretraining, context)
         return split
@@ -101,12 +103,13 @@ class GraphSource:
             if kind == "v-kg":
                 rows = {name: own.tolist() for name, own in examples.items()}
                 request = replace(request, examples=rows, test=list(split.test))
-                graphs.append(self._build(self._with_pretraining_examples(request, seed)))
+                visual = self._build(self._with_pretraining_examples(request, seed))
+                graphs.append(in_problem_order(visual, split))
                 continue
-            if (key := fingerprint(request)) not in self._built:
-                self._built[key] = self._without_items(request)
-            graphs.append(self._built[key])
-        return fuse(graphs)
+            if self._built.get(kind, [None])[0] != split:
+                self._built[kind] = split, in_problem_order(self._without_items(request), split)
+            graphs.append(self._built[kind][1])
+        return in_problem_order(fuse(graphs), split)
 
     def _without_items(self, request: GraphRequest) -> Graph:
         options = self.options

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -27,6 +28,13 @@ class Branch:
     @classmethod
     def from_views(cls, name: str, *views: np.ndarray) -> Self:
         return cls(name, views, sparsify(cosine_similarity(np.hstack(views))))
+
+    @cached_property
+    def centred_cosines(self) -> list[np.ndarray]:
+        """Between the nodes in each view, less the direction that they all share."""
+        present = self.views[0].any(axis=1, keepdims=True)
+        count = max(int(present.sum()), 1)
+        return [cosine_similarity((v - v.sum(axis=0) / count) * present) for v in self.views]
 
     def reordered(self, rows: np.ndarray) -> Self:
         """The nodes at ``rows``. Row -1 gives a node with a zero vector and no neighbour."""

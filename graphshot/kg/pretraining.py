@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from functools import cache
 
 import numpy as np
 
 from graphshot.errors import GraphshotError
+from graphshot.kg.kinetics_twins import KINETICS_TWINS
 from graphshot.kg.names import class_phrase
 from graphshot.pipeline.backbones import pretraining_head
 from graphshot.pipeline.features import block_slices, unit_length
@@ -26,12 +28,14 @@ def pretraining_rows(
     return {name: unit_length(row) for name, row in rows.items()}
 
 
-def namesakes(pretraining: Iterable[str], classes: Iterable[str]) -> list[str]:
-    """The pretraining classes named like one of ``classes``: "throwing discus", ThrowDiscus."""
-    taken = set().union(*map(_spellings, classes))
+def twins(pretraining: Iterable[str], classes: Sequence[str], dataset: str) -> list[str]:
+    """The pretraining classes that are one of ``classes``: "throwing discus" is ThrowDiscus."""
+    listed = [twin for name in classes for twin in KINETICS_TWINS.get(dataset, {}).get(name, [])]
+    taken = set().union(*map(_spellings, [*classes, *listed]))
     return [name for name in pretraining if _spellings(name) & taken]
 
 
+@cache
 def _spellings(name: str) -> set[str]:
     try:
         words = class_phrase(name).split()

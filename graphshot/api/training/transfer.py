@@ -9,10 +9,11 @@ from tqdm import tqdm
 from graphshot.api.training.experiment import Experiment, Run
 from graphshot.api.training.options import TrainOptions
 from graphshot.errors import GraphshotError
+from graphshot.kg.kinetics_twins import KINETICS_TWINS
 from graphshot.trainer.linear import LinearClassifier, softmax
 from graphshot.trainer.results import Outcome, Predictions
 from graphshot.trainer.transfer.evaluation import Tally, score_tallies
-from graphshot.trainer.transfer.figures import draw_figures
+from graphshot.trainer.transfer.figures import draw_class_accuracy, draw_updates
 from graphshot.trainer.transfer.methods import Fit, refine_on_queries
 from graphshot.trainer.transfer.recipes import Recipe
 
@@ -49,6 +50,8 @@ def run(options: TrainOptions) -> Outcome:
     notes = NOTES | ({} if experiment.shots else ZERO_SHOT_NOTES)
     seeds_alike = slice(1 if options.split == "random" else None)
     by_class = {name: tallies[name][seeds_alike] for name in (ADAPTIVE, FIXED)}
+    files = {"accuracy-by-class.png": draw_class_accuracy(first.split.test, by_class)}
+    files |= draw_updates(adaptive, first.queries, first.labels) if adaptive else {}
     items = experiment.source.features.select(first.rows)
     return Outcome(
         protocol=_protocol(experiment, first, len(tallies[saved])),
@@ -58,7 +61,7 @@ def run(options: TrainOptions) -> Outcome:
         predictions=Predictions(items, first.split.test, softmax(kept.logits(first.queries))),
         class_graph=_learned_graph(first, adaptive.history[-1][-1]) if adaptive else None,
         notes=[*experiment.notes, *_notes(experiment, first)],
-        files=draw_figures(adaptive, by_class, first.queries, first.labels) if adaptive else {},
+        files=files,
     )
 
 
@@ -116,6 +119,12 @@ def _notes(experiment: Experiment, run: Run) -> list[str]:
         notes.append(
             f"{len(split.exclude_pretraining)} pretraining classes match test classes. They are "
             "left out of the graph, but the backbone was trained on them."
+        )
+    is_listed = source.features.dataset in (*KINETICS_TWINS, "kinetics400")
+    if source.pretraining and not is_listed and not split.name.endswith(".json"):
+        notes.append(
+            "A pretraining class that means a test class in other words stays in the graph and "
+            'flatters the result. List such classes under "exclude_pretraining" in a split file.'
         )
     if untested := [name for name, rows in run.learner.draw.queries.items() if not len(rows)]:
         notes.append(f"With no items, these classes are not in the accuracy: {_list(untested)}.")

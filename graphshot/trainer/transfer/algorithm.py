@@ -50,7 +50,7 @@ class Network(torch.nn.Module, ABC):
 
     @abstractmethod
     def forward(self, with_cosines: bool) -> tuple[Tensor, list[Tensor]]:
-        """The task loss and, if asked, the cosines of the hidden vectors of each adaptive branch."""
+        """The task loss and, if asked, the hidden vectors' cosines in each adaptive branch."""
 
     @abstractmethod
     def classifiers(self, without: int | None = None) -> tuple[np.ndarray, np.ndarray]:

@@ -45,9 +45,11 @@ class Draw:
     training: dict[str, np.ndarray]
     examples: dict[str, np.ndarray]
     """A few rows of every class; those of a test class are its supports. Empty at zero shots."""
-    others: dict[str, np.ndarray]
-    """The rows of a training class that share no group with its examples, if it has any."""
     queries: dict[str, np.ndarray]
+
+    @property
+    def supports(self) -> dict[str, np.ndarray]:
+        return {name: self.examples[name] for name in self.queries}
 
 
 def draw(items: Items, split: Split, shots: int, seed: int) -> Draw:
@@ -69,9 +71,7 @@ def draw(items: Items, split: Split, shots: int, seed: int) -> Draw:
             "without a test, run `graphshot train --classes FILE` without --kg and --split."
         )
     examples = {name: items.pick(rows, shots, random) for name, rows in training.items() if shots}
-    others = _without(training, items.sharing_group(list(examples.values())))
-    others = {name: rows if len(rows) else training[name] for name, rows in others.items()}
-    return Draw(training, examples | supports, others, queries)
+    return Draw(training, examples | supports, queries)
 
 
 def _without(rows: dict[str, np.ndarray], unwanted: np.ndarray) -> dict[str, np.ndarray]:

@@ -1,4 +1,4 @@
-"""Equations 3 to 6 of Ghosh et al., and the task loss."""
+"""Equations 3 to 6 of Ghosh et al., and the task losses."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -9,6 +9,8 @@ from torch import Tensor
 
 from graphshot.kg.adjacency import nearest, normalise, sparsify
 from graphshot.trainer.transfer.recipes import Recipe
+
+TEMPERATURE = 1 / 15
 
 
 def update_graph(cosines: np.ndarray, given: np.ndarray, recipe: Recipe) -> np.ndarray:
@@ -56,3 +58,12 @@ def triplet_loss(cosines: Tensor, triplets: Triplets, margin: float) -> Tensor:
 def regression_loss(outputs: Tensor, targets: Tensor, weights: Tensor) -> Tensor:
     """The squared distance from each node's output to its target, as a weighted mean."""
     return (outputs - targets).square().sum(dim=1) @ weights / weights.sum()
+
+
+def episode_loss(outputs: Tensor, targets: Tensor, weights: Tensor) -> Tensor:
+    """The cross-entropy of picking each target's own output among those of its episode.
+
+    Both are (episodes, ways, width). Unlike distance, it does not reward blurring classes together.
+    """
+    chances = (targets @ outputs.mT / TEMPERATURE).log_softmax(dim=-1)
+    return -(chances.diagonal(dim1=1, dim2=2) * weights).sum() / weights.sum()

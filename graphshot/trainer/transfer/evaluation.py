@@ -50,11 +50,13 @@ def score_tallies(method: str, tallies: Sequence[Tally], note: str = "") -> Scor
     return Score(method, 100 * float(np.mean(accuracies)), float(np.hypot(seeds, queries)), note)
 
 
-def subset_tallies(logits: np.ndarray, labels: np.ndarray, size: int, seed: int) -> list[Tally]:
-    """The answers within ten random subsets of the test classes (the paper's table 7b)."""
+def subset_tally(logits: np.ndarray, labels: np.ndarray, size: int, seed: int) -> Tally:
+    """Averages over ten random subsets of ``size`` test classes (the paper's table 7b)."""
     random, tallies = np.random.default_rng(seed), []
     for _ in range(SUBSETS):
         classes = np.sort(random.choice(logits.shape[1], size, replace=False))
         inside = np.isin(labels, classes)
         tallies.append(Tally.of(logits[inside][:, classes], classes.searchsorted(labels[inside])))
-    return tallies
+    # The subsets share their queries, so together they count as one subset's worth.
+    total = np.mean([tally.total for tally in tallies], axis=0)
+    return Tally(np.mean([tally.accuracy for tally in tallies]) * total, total)

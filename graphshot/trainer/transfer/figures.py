@@ -17,23 +17,15 @@ MAX_CONNECTIVITY_NODES = 1_500
 """Each spoke of figure 5 runs the network again, which on a larger graph outlasts training."""
 
 
-def draw_figures(
-    trained: "Trained",
-    tallies: Mapping[str, Sequence[Tally]],
-    queries: np.ndarray,
-    labels: np.ndarray,
-) -> dict[str, bytes]:
-    """PNGs by file name. Figures 4 and 5 show the test classes whose edges changed most."""
+def draw_updates(trained: "Trained", queries: np.ndarray, labels: np.ndarray) -> dict[str, bytes]:
+    """Figures 4 and 5 by file name, for the test classes whose edges changed most."""
     problem = trained.network.problem
     nodes, test = problem.graph.nodes, slice(problem.known, None)
     before, after = trained.history[0][-1], trained.history[-1][-1]
     changed = np.argsort(-np.abs(after[test] - before[test]).sum(axis=1), kind="stable")
     focus = [nodes[test][label] for label in changed[:FOCUS_CLASSES]]
     panels = {"Input graph": before, f"After {len(trained.history) - 1} updates": after}
-    figures = {
-        "accuracy-by-class.png": draw_class_accuracy(nodes[test], tallies),
-        "graph-updates.png": draw_graph(nodes, panels, focus),
-    }
+    figures = {"graph-updates.png": draw_graph(nodes, panels, focus)}
     if len(nodes) <= MAX_CONNECTIVITY_NODES:
         label = next(label for label in changed if label in labels)
         feature = queries[labels == label].mean(axis=0)

@@ -12,19 +12,23 @@ from torch import Tensor
 from torch.nn import Parameter
 from torch.nn.functional import normalize
 
+from graphshot.kg.graph import Branch
 from graphshot.pipeline.features import unit_length
 from graphshot.trainer.citation.sparse import SparseMatrix
 from graphshot.trainer.transfer.algorithm import Graphs, Network, Trained, train_network
-from graphshot.trainer.transfer.equations import regression_loss
+from graphshot.trainer.transfer.equations import episode_loss
 from graphshot.trainer.transfer.problem import Problem
 from graphshot.trainer.transfer.recipes import Recipe
 
-BATCH = 96
-"""The known nodes that are predicted from the others in one epoch."""
+EPISODES, WAYS = 4, 24
 MAX_TRAINING_NODES = 640
 """The few weights are as well learned from this many nodes as from more."""
-SHARPNESS, RIDGE = 1.5, 0.2
-NEIGHBOUR_LOGIT = -1.0
+SHARPNESS, RIDGE, NEIGHBOUR_LOGIT = 1.5, 0.2, -1.0
+"""Where training starts."""
+TRUSTED_COSINE = 0.2
+"""A graph whose held-out predictions come this close to their targets counts as one example."""
+VISUAL_WEIGHT = 0.3
+"""Of a class's neighbours in V-KG, where one example has 1."""
 
 
 def to_cosines(products: Tensor) -> Tensor:
@@ -38,14 +42,15 @@ def propagate(products: Tensor, adjacency: SparseMatrix) -> Tensor:
     return adjacency @ (adjacency @ products).T
 
 
-def leave_one_out(system: Tensor, nodes: Tensor) -> Tensor:
-    """Kernel ridge's coefficients (len(nodes), known) for predicting each node from the others.
+def leave_out(system: Tensor, episodes: Tensor) -> Tensor:
+    """Kernel ridge's coefficients for predicting each episode's nodes from all the other nodes.
 
-    ``system`` is the known nodes' kernel, with the ridge on its diagonal.
+    ``system`` is the known nodes' kernel with the ridge on its diagonal, and ``episodes`` has
+    shape (episodes, ways). One solve serves them all. The result is (episodes, ways, known).
     """
-    own = torch.zeros(len(nodes), len(system)).scatter_(1, nodes[:, None], 1)
-    inverse = torch.linalg.solve(system, own.T).T
-    return own - inverse / inverse.gather(1, nodes[:, None])
+    own = torch.zeros(*episodes.shape, len(system)).scatter_(2, episodes[..., None], 1)
+    inverse = torch.linalg.solve(system, own.flatten(0, 1).T).T.view_as(own)
+    return own - torch.linalg.solve(inverse @ own.mT, inverse)
 
 
 class KernelGcn(Network):
@@ -53,30 +58,23 @@ class KernelGcn(Network):
     betas = (0.8, 0.99)
 
     def __init__(self, problem: Problem, recipe: Recipe, seed: int) -> None:
-        super().__init__(problem, recipe, [problem.lead_branch])
-        self.random = torch.Generator().manual_seed(seed)
+        # Examples join at the end. Read here too, they would crowd out what the names add.
+        branches = [b for b in problem.graph.branches if b.name != "v-kg"] or [problem.lead_branch]
+        super().__init__(problem, recipe, branches[:1])
+        self.seed, self.random = seed, torch.Generator().manual_seed(seed)
         self.targets = torch.from_numpy(problem.targets)
-        self.products = self._input_products()
+        self.products = torch.stack([p for branch in branches for p in self._products(branch)])
         views = len(self.products) // 2
         self.view_logits = Parameter(torch.zeros(views, 1))
         self.neighbour_logits = Parameter(torch.full((views + 1,), NEIGHBOUR_LOGIT))
         self.log_kernel = Parameter(torch.tensor([SHARPNESS, RIDGE]).log())
         self.log_name_weight = Parameter(torch.zeros(()))
-        self.example_logit = Parameter(torch.tensor(float(max(problem.shots, 1))).log())
 
-    def _input_products(self) -> Tensor:
+    def _products(self, branch: Branch) -> list[Tensor]:
         """XXᵀ and (AX)(AX)ᵀ of each view, which no training step changes."""
-        products = []
-        for branch in self.problem.graph.branches:
-            adjacency = _sparse(self.input_graph(branch))
-            for view in branch.views:
-                present = view.any(axis=1, keepdims=True)
-                centred = (
-                    unit_length(view - view.sum(axis=0) / max(int(present.sum()), 1)) * present
-                )
-                own = torch.from_numpy(centred @ centred.T)
-                products += [own, propagate(own, adjacency)]
-        return torch.stack(products)
+        adjacency = _sparse(self.input_graph(branch))
+        own = map(torch.from_numpy, branch.centred_cosines)
+        return [part for cosines in own for part in (cosines, propagate(cosines, adjacency))]
 
     def use_graphs(self, graphs: Graphs) -> None:
         self.adjacency = _sparse(graphs[0])
@@ -95,37 +93,53 @@ class KernelGcn(Network):
         kernel = (sharpness * (cosines[:known] - 1)).exp()
         return kernel[:, :known] + torch.diag(ridge.expand(known)), kernel[:, known:]
 
-    def _offsets(self, coefficients: Tensor, nodes: Tensor) -> Tensor:
-        """What the graph predicts for the nodes, joined by their own names and examples."""
-        problem, offsets = self.problem, normalize(coefficients @ self.targets)
-        if problem.names is not None:
-            names = torch.from_numpy(problem.names)[nodes]
-            offsets = normalize(offsets + self.log_name_weight.exp() * names)
-        offsets = problem.radius * offsets
-        if problem.examples is None:
-            return offsets
-        examples = torch.from_numpy(problem.examples)[nodes]
-        return torch.lerp(offsets, examples, self.example_logit.sigmoid())
+    def _directions(self, coefficients: Tensor, nodes: Tensor) -> Tensor:
+        """Unit-length offsets for the nodes, from the known targets and from their own names."""
+        directions = normalize(coefficients @ self.targets, dim=-1)
+        if self.problem.names is None:
+            return directions
+        names = torch.from_numpy(self.problem.names)[nodes]
+        return normalize(directions + self.log_name_weight.exp() * names, dim=-1)
+
+    def _episodes(self, random: torch.Generator) -> Tensor:
+        known = self.problem.known
+        ways = min(WAYS, max(known // EPISODES, 2), known // 2)
+        count = min(EPISODES, known // ways)
+        return torch.randperm(known, generator=random)[: count * ways].view(count, ways)
 
     def forward(self, with_cosines: bool) -> tuple[Tensor, list[Tensor]]:
-        # Only training classes have examples, so only they can show how far to trust examples.
-        beyond = self.problem.beyond_examples
-        targets = self.targets if beyond is None else torch.from_numpy(beyond)
-        nodes = torch.randperm(len(targets), generator=self.random)[:BATCH]
-        hidden = self.hidden_cosines()
-        offsets = self._offsets(leave_one_out(self._kernel(hidden)[0], nodes), nodes)
-        loss = regression_loss(normalize(offsets), targets[nodes], self.node_weights()[nodes])
-        return loss, [hidden]
+        """Known classes stand in for test classes: they are held out, predicted and told apart."""
+        nodes, hidden = self._episodes(self.random), self.hidden_cosines()
+        directions = self._directions(leave_out(self._kernel(hidden)[0], nodes), nodes)
+        return episode_loss(directions, self.targets[nodes], self.node_weights()[nodes]), [hidden]
 
     @torch.no_grad()
     def classifiers(self, without: int | None = None) -> tuple[np.ndarray, np.ndarray]:
         problem, (system, across) = self.problem, self._kernel(self.hidden_cosines())
+        trust = self._trust(system) if problem.shots else 1.0
         if without is not None and without < problem.known:
             system[without], system[:, without], across[without] = 0, 0, 0
             system[without, without] = 1
         nodes = torch.arange(problem.known, len(problem.graph.nodes))
-        offsets = self._offsets(torch.linalg.solve(system, across).T, nodes).numpy()
+        directions = self._directions(torch.linalg.solve(system, across).T, nodes).numpy()
+        offsets = self._with_examples(problem.radius * directions, trust)
         return unit_length(problem.centre + offsets), np.zeros(len(nodes), dtype=np.float32)
+
+    def _trust(self, system: Tensor) -> float:
+        """How many examples the graph is worth: none if its names mean nothing, and at most one."""
+        nodes = self._episodes(torch.Generator().manual_seed(self.seed))
+        directions = self._directions(leave_out(system, nodes), nodes)
+        cosine = (directions * self.targets[nodes]).sum(dim=-1).mean()
+        return float((cosine / TRUSTED_COSINE).clamp(0, 1))
+
+    def _with_examples(self, offsets: np.ndarray, trust: float) -> np.ndarray:
+        problem = self.problem
+        if problem.examples is None:
+            return offsets
+        edges = self.input_graph(problem.lead_branch)[problem.known :, : problem.known]
+        alike = VISUAL_WEIGHT * problem.radius * unit_length(edges @ problem.targets)
+        total = problem.shots * problem.examples + trust * offsets + alike
+        return total / (problem.shots + trust)
 
 
 def _sparse(adjacency: np.ndarray) -> SparseMatrix:

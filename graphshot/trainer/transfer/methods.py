@@ -83,7 +83,7 @@ class Learner:
         return replace(problem, targets=targets)
 
     def _from_supports(self, method: str) -> Fit:
-        rows, labels = labelled_rows({name: self.draw.examples[name] for name in self.draw.queries})
+        rows, labels = labelled_rows(self.draw.supports)
         supports = (self.vectors[rows], labels, len(self.draw.queries))
         if method == "ridge":
             weights = baselines.ridge(*supports)

@@ -9,6 +9,7 @@ from graphshot.kg.graph import PRETRAINING, Branch, Graph
 from graphshot.pipeline.features import unit_length
 from graphshot.trainer.baselines import class_means
 from graphshot.trainer.transfer.draws import Draw
+from graphshot.trainer.transfer.splits import Split
 
 
 @dataclass(frozen=True)
@@ -27,9 +28,7 @@ class Problem:
     targets: np.ndarray
     """Unit-length offsets of the training classes, then the pretraining classifier's rows."""
     examples: np.ndarray | None = None
-    """By node, the offset of its few examples, or zeros. None at zero shots."""
-    beyond_examples: np.ndarray | None = None
-    """By training class, the unit-length offset of its other items."""
+    """By test class, the offset of its supports. None at zero shots."""
     shots: int = 0
     names: np.ndarray | None = None
     """By node, its name as the backbone's own text encoder reads it, if it has one."""
@@ -40,13 +39,9 @@ class Problem:
         return len(self.targets)
 
     @property
-    def lead(self) -> int:
-        """The branch whose edges a layer over all the branches uses: V-KG, or else the first."""
-        return len(self.graph.branches) - 1 if self.shots else 0
-
-    @property
     def lead_branch(self) -> Branch:
-        return self.graph.branches[self.lead]
+        """V-KG, which comes last, or at zero shots the first branch."""
+        return self.graph.branches[-1 if self.shots else 0]
 
     def sample(self, count: int, seed: int) -> Self:
         """The problem on at most ``count`` known nodes, half or more of them training classes."""
@@ -60,14 +55,13 @@ class Problem:
             graph=self.graph.over([self.graph.nodes[row] for row in rows]),
             training=len(training),
             targets=self.targets[rows],
-            examples=_rows(self.examples, rows),
-            beyond_examples=_rows(self.beyond_examples, training),
-            names=_rows(self.names, rows),
+            names=None if self.names is None else self.names[rows],
         )
 
 
-def _rows(values: np.ndarray | None, rows: np.ndarray) -> np.ndarray | None:
-    return None if values is None else values[rows]
+def in_problem_order(graph: Graph, split: Split) -> Graph:
+    pretraining = [node for node in graph.nodes if node.startswith(PRETRAINING)]
+    return graph.over([*split.train, *pretraining, *split.test])
 
 
 def pose_problem(
@@ -77,29 +71,24 @@ def pose_problem(
     pretraining: dict[str, np.ndarray],
     names: dict[str, np.ndarray],
 ) -> Problem:
-    """``vectors`` are the items' embedded features. ``names`` may be empty."""
-    extra = {PRETRAINING + name: row for name, row in pretraining.items()}
-    extra = {node: extra[node] for node in graph.nodes if node in extra}
-    nodes = [*draw.training, *extra, *draw.queries]
+    """``graph`` is in a problem's order, and ``vectors`` are the items' embedded features."""
+    nodes = graph.nodes
+    extra = nodes[len(draw.training) : -len(draw.queries)]
+    rows = [pretraining[node.removeprefix(PRETRAINING)] for node in extra]
     means = mean_vectors(vectors, draw.training)
     centre = means.mean(axis=0)
     problem = Problem(
-        graph=graph.over(nodes),
+        graph=graph,
         training=len(means),
         centre=centre,
         radius=float(np.linalg.norm(means - centre, axis=1).mean()),
-        targets=np.vstack([unit_length(means - centre), *extra.values()]),
+        targets=np.vstack([unit_length(means - centre), *rows]),
         names=_by_node(nodes, names) if names else None,
     )
     if not draw.examples:
         return problem
-    offsets = mean_vectors(vectors, draw.examples) - centre
-    return replace(
-        problem,
-        examples=_by_node(nodes, dict(zip(draw.examples, offsets, strict=True))),
-        beyond_examples=unit_length(mean_vectors(vectors, draw.others) - centre),
-        shots=len(draw.examples[nodes[-1]]),
-    )
+    examples = mean_vectors(vectors, draw.supports) - centre
+    return replace(problem, examples=examples, shots=len(draw.examples[nodes[-1]]))
 
 
 def labelled_rows(rows: dict[str, np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
@@ -115,6 +104,6 @@ def mean_vectors(vectors: np.ndarray, rows: dict[str, np.ndarray]) -> np.ndarray
     return class_means(vectors, labels, len(rows))
 
 
-def _by_node(nodes: list[str], rows: dict[str, np.ndarray]) -> np.ndarray:
+def _by_node(nodes: tuple[str, ...], rows: dict[str, np.ndarray]) -> np.ndarray:
     zeros = np.zeros_like(next(iter(rows.values())))
     return np.stack([rows.get(node, zeros) for node in nodes])

@@ -35,8 +35,10 @@ class Recipe:
         return replace(self, triplet_weight=0, update_every=None)
 
 
-DEFAULT = Recipe(network="kernel", epochs=24, learning_rate=0.2, triplet_weight=0.1, update_every=8)
-PAPER = Recipe(network="deep", epochs=150, learning_rate=1e-3, triplet_weight=0.1, update_every=30)
+DEFAULT = Recipe(
+    network="kernel", epochs=12, learning_rate=0.35, triplet_weight=0.1, update_every=4
+)
+PAPER = Recipe(network="deep", epochs=150, learning_rate=1e-3, triplet_weight=0.5, update_every=30)
 
 
 def paper_recipe(dataset: str, graphs: list[str], few_shot: bool) -> Recipe:

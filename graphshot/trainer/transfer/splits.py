@@ -22,7 +22,7 @@ class Split:
     train: tuple[str, ...]
     test: tuple[str, ...]
     exclude_pretraining: tuple[str, ...] | None = None
-    """Pretraining classes to keep out of the graph. None keeps out the test classes' namesakes."""
+    """Pretraining classes to keep out of the graph. None keeps out the test classes' twins."""
 
 
 def choose_split(
