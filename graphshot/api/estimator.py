@@ -17,7 +17,7 @@ from graphshot.pipeline.settings import UNKNOWN_BACKBONE, Settings
 from graphshot.trainer.auto.examples import Examples
 from graphshot.trainer.auto.learner import Method
 from graphshot.trainer.auto.names import add_classes
-from graphshot.trainer.auto.setup import make_learner
+from graphshot.trainer.auto.preparation import make_learner
 from graphshot.trainer.linear import embed
 
 FLOATS = [np.float64, np.float32]

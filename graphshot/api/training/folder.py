@@ -16,7 +16,7 @@ from graphshot.trainer.auto.examples import Examples
 from graphshot.trainer.auto.item_graph import ItemGraph
 from graphshot.trainer.auto.learner import Learner, Method
 from graphshot.trainer.auto.names import add_classes
-from graphshot.trainer.auto.setup import make_learner
+from graphshot.trainer.auto.preparation import make_learner
 from graphshot.trainer.linear import LinearClassifier, embed
 from graphshot.trainer.results import Outcome, Predictions
 from graphshot.trainer.spreadsheet import to_csv
@@ -55,13 +55,16 @@ def run(options: TrainOptions) -> Outcome:
         # Saving removes the last run's files, and this one now holds the user's work.
         files.setdefault(LABEL_NEXT, options.labels.read_bytes())
 
-    classes = learner.task.classes
+    predictions = None
+    if trial:
+        tested = features.select(trial.test.rows)
+        predictions = Predictions(tested, learner.task.classes, trial.probabilities)
     return Outcome(
         _protocol(features, learner, estimate),
         estimate.scores,
         learner.method,
         fit.classifier,
-        trial and Predictions(features.select(trial.test.rows), classes, trial.probabilities),
+        predictions,
         summary.class_graph(learner),
         notes,
         files,

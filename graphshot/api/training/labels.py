@@ -29,6 +29,7 @@ def _read_rows(path: Path) -> list[tuple[str, ...]]:
 def apply_labels(features: Features, path: Path) -> tuple[Features, Listed, list[str]]:
     """The relabelled items, the CSV's rows, and notes for the user. A blank label is no label."""
     listed, unknown = _match(features, path)
+    listed = _respell(listed, features.classes)
     before = features.labels.tolist()
     given = {label for label, _ in listed.values()} - {""}
     # Folders named by day or by camera are not classes. A short list of corrections leaves them be.
@@ -37,7 +38,7 @@ def apply_labels(features: Features, path: Path) -> tuple[Features, Listed, list
     sources = [f"stored {group}" for group in features.groups.tolist()]
     for row, (label, group) in listed.items():
         labels[row] = label
-        sources[row] = f"given {group}" if group else sources[row]
+        sources[row] = f"given {group.casefold().split()}" if group else sources[row]
     groups = merge_groups(sources, [f"stored {group}" for group in features.groups.tolist()])
 
     notes = [f"{path.name} lists {len(listed):,} of the {len(features):,} files."]
@@ -53,6 +54,20 @@ def apply_labels(features: Features, path: Path) -> tuple[Features, Listed, list
             f"{unknown[0]}. Correct them, or run `graphshot extract` again."
         )
     return replace(features, labels=np.array(labels), groups=np.array(groups)), listed, notes
+
+
+def _respell(listed: Listed, classes: list[str]) -> Listed:
+    """Typed labels vary in case and spacing. A folder's spelling wins, and then the first row's."""
+
+    def plain(text: str) -> str:
+        words = " ".join(text.replace("_", " ").split())
+        return words.casefold() if len(words) > 1 else text  # "A" and "a" may well be two classes.
+
+    folders, spellings = set(classes), {plain(name): name for name in classes}
+    return {
+        row: (label if label in folders else spellings.setdefault(plain(label), label), group)
+        for row, (label, group) in listed.items()
+    }
 
 
 def _match(features: Features, path: Path) -> tuple[Listed, list[str]]:

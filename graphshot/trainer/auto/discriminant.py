@@ -23,6 +23,8 @@ USUAL_VOTES = 12
 LEAST_SHARE_BETWEEN = 0.05
 DIRECTIONS = 24
 """Scores become logits as if the items varied along this many independent directions."""
+MEANS, ANGLES, DISTANCES, ALONE = 0.2, 0.15, 0.35, 0.3
+"""The views' shares before cross-validation."""
 TINY = 1e-6
 
 
@@ -89,17 +91,19 @@ def example_evidence(examples: Examples, blocks: Mapping[str, slice]) -> list[Ev
     within, between = geometry.plain_spreads()
     means, _ = _views("class means", geometry, geometry.offsets, within, between)
     angles, distances = _discriminant("discriminant", geometry, RIDGE)
-    evidence = [means.times(0.2), angles.times(0.15), distances.times(0.35)]
+    views = [(means, MEANS), (angles, ANGLES), (distances, DISTANCES)]
     for name, block in blocks.items() if len(blocks) > 1 else ():
         alone, _ = _discriminant(f"{name} examples", geometry.part(block), RIDGE / len(blocks))
-        evidence.append(
-            on_block(alone.source, alone.weights, block, len(scale)).times(0.3 / len(blocks))
-        )
+        wide = on_block(alone.source, alone.weights, block, len(scale)).plus(alone.bias)
+        views.append((wide, ALONE / len(blocks)))
     signal = float(np.mean(between / (between + within / examples.counts[examples.seen])))
-    scale *= (sharpness := DIRECTIONS * signal * between / within / (1 if len(blocks) > 1 else 0.7))
-    unscaled = [replace(one, weights=one.weights * scale) for one in evidence]
+    sharpness = DIRECTIONS * signal * between / within / sum(share for _, share in views)
     return [
-        replace(one, bias=sharpness * one.bias - one.weights @ examples.centre) for one in unscaled
+        replace(view, weights=view.weights * scale)
+        .around(examples.centre)
+        .plus(view.bias)
+        .times(share * sharpness)
+        for view, share in views
     ]
 
 
@@ -134,12 +138,15 @@ def _views(
     Angles suit a few examples. Only distances can find a class that lies between others.
     """
     lengths = np.maximum(_dots(directions, geometry.offsets), TINY * between)
-    signal = (between / (between + within / np.maximum(geometry.counts, 1))).astype(lengths.dtype)
-    angles = directions / np.sqrt(lengths * signal * between)[:, None]
-    return (
-        Evidence(source, angles, np.zeros_like(lengths)),
-        Evidence(f"{source} by distance", directions / between, -signal * lengths / between / 2),
-    )
+    seen = geometry.counts > 0
+    errors, classes = within * seen / np.maximum(geometry.counts, 1), max(2, int(seen.sum()))
+    # The centre is made of the means, so it shares in each one's error.
+    shift = seen * (errors - errors[seen].mean()) / classes
+    signal = between / (between + errors - shift * classes / (classes - 1))
+    products = Evidence(source, directions, shift.astype(directions.dtype))
+    distances = products.plus(-signal * lengths / 2).times(1 / between)
+    angles = products.times((lengths * signal * between) ** -0.5)
+    return angles, replace(distances, source=f"{source} by distance")
 
 
 def nearness(examples: Examples, blocks: Mapping[str, slice]) -> Evidence:

@@ -25,6 +25,8 @@ def describe_fit(learner: Learner, fit: Fit) -> Iterator[str]:
         chosen = ", ".join(f"{name} {share:.0%}" for name, share in shares if share > LEAST_SHARE)
         how = f"on {fit.held_out:,} held-out answers" if fit.held_out else "by its defaults"
         yield f"auto weighed its sources {how}: {chosen}."
+    if len(examples) and (unseen := np.array(task.classes)[~examples.seen].tolist()):
+        yield f"Known only by name, with no example: {some(unseen)}."
     if len(examples) and task.names and fit.name_trust < 0.2:
         yield "The class names do not match the examples, so they were all but ignored."
     if not fit.held_out:

@@ -7,9 +7,8 @@ import numpy as np
 
 MOST_NODES = 600
 EDGES_A_NODE = 2
-CELL = np.array([150, 30])
-CELLS_A_NODE = 2.2
-FEWEST_CELLS = 50
+ROOMY_CELL, TIGHT_CELL, MOST_ROOMY = (170, 60), (155, 30), 60
+CELLS_A_NODE, MOST_COLUMNS = 1.5, 9
 
 
 @dataclass(frozen=True)
@@ -62,9 +61,12 @@ def _snap_to_grid(points: np.ndarray) -> tuple[list[tuple[int, int]], list[int]]
     from scipy.optimize import linear_sum_assignment
     from scipy.spatial.distance import cdist
 
-    cell_count = max(FEWEST_CELLS, CELLS_A_NODE * len(points))
-    columns = ceil(sqrt(1.3 * cell_count * CELL[1] / CELL[0]))
-    shape = np.array([columns, ceil(cell_count / columns)])
-    cells = (np.indices(shape).reshape(2, -1).T + 0.5) * CELL
-    _, chosen = linear_sum_assignment(cdist(points * shape * CELL, cells, "sqeuclidean"))
-    return [(int(x), int(y)) for x, y in cells[chosen]], (shape * CELL).tolist()
+    count = len(points)
+    cell = np.array(ROOMY_CELL if count <= MOST_ROOMY else TIGHT_CELL)
+    columns = min(MOST_COLUMNS, ceil(sqrt(1.4 * CELLS_A_NODE * count * cell[1] / cell[0])))
+    shape = np.array([columns, ceil(CELLS_A_NODE * count / columns)])
+    cells = np.indices(shape.tolist()).reshape(2, -1).T + 0.5
+    cells[:, 0] += cells[:, 1] // 1 % 2 / 2  # Laid like bricks, so that few edges run behind names.
+    size = (shape + np.array([0.5, 0])) * cell
+    _, chosen = linear_sum_assignment(cdist(points * size, cells * cell, "sqeuclidean"))
+    return [(int(x), int(y)) for x, y in cells[chosen] * cell], size.astype(int).tolist()

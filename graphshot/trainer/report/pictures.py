@@ -33,10 +33,12 @@ def thumbnails(root: str, paths: list[str]) -> list[str]:
 
 
 def heat_map(shares: np.ndarray) -> str:
-    """One pixel a cell: blue on the diagonal, red off it. The root makes rare errors visible."""
-    shade = Image.fromarray(np.uint8(255 * np.sqrt(shares)))
+    """One pixel a cell: blue on the diagonal, and red off it, darkest for the commonest error."""
+    diagonal = np.eye(len(shares), dtype=bool)
+    strength = np.where(diagonal, shares, shares / (shares[~diagonal].max() or 1))
+    shade = Image.fromarray((255 * np.sqrt(strength)).astype(np.uint8))
     right, wrong = (ImageOps.colorize(shade, "white", ink) for ink in ("#1d5fa8", "#b3261e"))
-    return _embed(Image.composite(right, wrong, Image.fromarray(np.eye(len(shares)) > 0)), "png")
+    return _embed(Image.composite(right, wrong, Image.fromarray(diagonal)), "png")
 
 
 def _embed(picture: Image.Image, kind: str) -> str:
