@@ -115,7 +115,7 @@ def train_adaptive(graph: NodeGraph, recipe: GcnRecipe, seed: int) -> Iterator[C
     weights = initial_weights(graph, recipe.width, generator)
     shape = graph.class_count, recipe.centres, recipe.width
     centres = random_parameter(shape, 1 / np.sqrt(shape[0] * shape[1]), generator, graph.device)
-    groups = [{"params": weights}, {"params": [centres], "lr": recipe.centre_rate}]
+    groups: list[dict] = [{"params": weights}, {"params": [centres], "lr": recipe.centre_rate}]
     optimiser = torch.optim.Adam(groups, recipe.rate, weight_decay=recipe.decay, fused=True)
     dropout = Dropout(recipe.dropout, len(graph) * recipe.width, generator, graph.device)
     nodes, labels = graph.tensor(graph.train.nodes), graph.tensor(graph.train.labels)

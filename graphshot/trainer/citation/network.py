@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 import torch
 from torch import Tensor
@@ -24,8 +24,8 @@ class Weights(NamedTuple):
     second: Tensor
     second_bias: Tensor
 
-    def copy(self) -> Self:
-        return self._make(tensor.detach().clone() for tensor in self)
+    def copy(self) -> "Weights":
+        return Weights._make(tensor.detach().clone() for tensor in self)
 
 
 def descend(optimiser: torch.optim.Optimizer, loss: Tensor) -> None:

@@ -54,21 +54,20 @@ def read_planetoid(name: str, root: Path) -> "Data":
             f"There is no {title} under {root}. Put the eight ind.{name}.* files from the data "
             f"folder of {SOURCE} in DIR or DIR/{title}/raw, and pass --root DIR."
         )
-    from torch_geometric.io import read_planetoid_data
+    # torch-geometric and the old files use names that torch, NumPy and SciPy have deprecated.
+    with warnings.catch_warnings(action="ignore"):
+        from torch_geometric.io import read_planetoid_data
 
-    try:
-        with warnings.catch_warnings():
-            # The files name modules that NumPy and SciPy have since renamed.
-            warnings.simplefilter("ignore")
+        try:
             for part in PICKLES:
                 with (folder / f"ind.{name}.{part}").open("rb") as file:
                     _DataOnly(file, encoding="latin1").load()
             return read_planetoid_data(str(folder), name)
-    except Exception as error:  # A damaged pickle can raise anything.
-        raise GraphshotError(
-            f"Cannot read the ind.{name}.* files in {folder} ({error}). "
-            f"Get them again from {SOURCE}."
-        ) from None
+        except Exception as error:  # A damaged pickle can raise anything.
+            raise GraphshotError(
+                f"Cannot read the ind.{name}.* files in {folder} ({error}). "
+                f"Get them again from {SOURCE}."
+            ) from None
 
 
 class _DataOnly(pickle.Unpickler):
