@@ -27,7 +27,7 @@ def measure(features: Features) -> list[str]:
     items = learner.examples
     cells = [""]
     if learner.task.names:
-        cells = [f"{100 * shared.are_right(learner, *draw(items, 0, 0)).mean():.1f}"]
+        cells = [shared.by_names(learner)]
     for rival in (learner, shared.without_names(learner)):
         for shots in (1, 5):
             splits = (draw(items, shots, seed) for seed in range(DRAWS))

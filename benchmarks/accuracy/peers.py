@@ -12,7 +12,7 @@ from graphshot.trainer.auto.examples import draw
 from graphshot.trainer.auto.item_graph import ItemGraph
 from graphshot.trainer.auto.learner import Learner
 
-EPISODES, WAYS, QUERIES = 300, 5, 15
+EPISODES, WAYS, QUERIES = 200, 5, 15
 INDUCTIVE = ("PrototypicalNetworks", "SimpleShot", "Finetune")
 TRANSDUCTIVE = ("BDCSPN", "LaplacianShot", "PTMAP", "TIM", "TransductiveFinetuning")
 

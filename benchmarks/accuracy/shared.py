@@ -7,11 +7,12 @@ from dataclasses import replace
 import numpy as np
 
 from graphshot.api.stores import load_features
-from graphshot.api.training.folder import mostly_videos
 from graphshot.pipeline.features import Features
+from graphshot.pipeline.media import mostly_videos
 from graphshot.trainer.auto.examples import Examples
 from graphshot.trainer.auto.learner import Learner
 from graphshot.trainer.auto.names import named_task
+from graphshot.trainer.auto.protocols import without_examples
 from graphshot.trainer.linear import embed
 from graphshot.trainer.results import score_runs
 
@@ -28,7 +29,9 @@ def learner_for(features: Features) -> Learner:
     """A learner that holds every item as an example."""
     classes, labels = np.unique(features.labels, return_inverse=True)
     names = dict.fromkeys(classes.tolist(), "")
-    task = named_task(names, features.settings, features.widths, mostly_videos(features))
+    task = named_task(
+        names, features.settings, features.widths, mostly_videos(features.paths.tolist())
+    )
     vectors = embed(features.vectors, features.widths)
     return Learner(task, Examples.of(vectors, labels, features.groups, len(classes)))
 
@@ -55,6 +58,13 @@ def only_classes(learner: Learner, classes: np.ndarray) -> Learner:
 def are_right(learner: Learner, train: Examples, test: Examples) -> np.ndarray:
     classifier = replace(learner, examples=train).fit().classifier
     return classifier.probabilities(test.vectors).argmax(axis=1) == test.labels
+
+
+def by_names(learner: Learner) -> str:
+    items = learner.examples
+    unaided = replace(learner, examples=items.select(items.labels < 0))
+    score = without_examples(unaided, items).scores[0]
+    return f"{score.mean:.1f} ± {score.ci95:.1f}"
 
 
 def cell(accuracies: Sequence[float]) -> str:

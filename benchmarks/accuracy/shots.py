@@ -5,7 +5,6 @@ from dataclasses import replace
 import numpy as np
 
 from benchmarks.accuracy import shared
-from graphshot.trainer.auto import protocols
 from graphshot.trainer.auto.examples import draw
 from graphshot.trainer.auto.learner import BASELINES
 
@@ -17,9 +16,7 @@ def main() -> None:
     for features in shared.feature_sets(__doc__):
         learner = shared.learner_for(features)
         items, numbers = learner.examples, np.arange(learner.examples.class_count)
-        unaided = replace(learner, examples=items.select(numbers[:0]))
-        score = protocols.without_examples(unaided, items).scores[0]
-        shared.row(features.name, 0, f"{score.mean:.1f} ± {score.ci95:.1f}", *[""] * 4)
+        shared.row(features.name, 0, shared.by_names(learner), *[""] * 4)
         for shots in (1, 5):
             runs = []
             for seed in range(DRAWS):

@@ -11,8 +11,8 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_consistent_length, check_is_fitted, validate_data
 
-from graphshot.api.training.folder import mostly_videos
 from graphshot.pipeline.features import Features, merge_groups
+from graphshot.pipeline.media import mostly_videos
 from graphshot.pipeline.settings import UNKNOWN_BACKBONE, Settings
 from graphshot.trainer.auto.examples import Examples
 from graphshot.trainer.auto.learner import Method
@@ -60,7 +60,7 @@ class FewShotClassifier(ClassifierMixin, BaseEstimator):
     @classmethod
     def for_features(cls, features: Features, **parameters: Any) -> Self:
         """An unfitted classifier for vectors like those of ``features``."""
-        video = mostly_videos(features)
+        video = mostly_videos(features.paths.tolist())
         return cls(settings=features.settings, widths=features.widths, video=video, **parameters)
 
     def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:

@@ -10,7 +10,7 @@ from graphshot.api.training.options import TrainOptions
 from graphshot.errors import GraphshotError
 from graphshot.kg.names import read_classes
 from graphshot.pipeline.features import Features
-from graphshot.pipeline.media import is_image
+from graphshot.pipeline.media import mostly_videos
 from graphshot.trainer.auto import protocols, summary
 from graphshot.trainer.auto.examples import Examples
 from graphshot.trainer.auto.item_graph import ItemGraph
@@ -71,10 +71,6 @@ def run(options: TrainOptions) -> Outcome:
     )
 
 
-def mostly_videos(features: Features) -> bool:
-    return 2 * sum(map(is_image, features.paths.tolist())) <= len(features)
-
-
 def _check(options: TrainOptions) -> None:
     if options.few_shot is False and options.shots:
         raise GraphshotError("--zero-shot takes no examples. Drop --shots, or pass --few-shot.")
@@ -106,7 +102,7 @@ def _pose(features: Features, options: TrainOptions) -> tuple[Learner, Examples]
         items.select(labels < 0) if options.unlabelled else None,
         settings=features.settings,
         widths=features.widths,
-        video=mostly_videos(features),
+        video=mostly_videos(features.paths.tolist()),
         method=cast(Method, options.method or "auto"),
     )
     return learner, items.select(labels >= 0)

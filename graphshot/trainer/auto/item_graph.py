@@ -57,7 +57,10 @@ class ItemGraph:
     def add_guesses(self, examples: Examples, classifier: LinearClassifier) -> Examples:
         """The examples, and the unlabelled items that the graph is surest of."""
         vectors = self.items.vectors
-        beliefs = self.propagate(classifier.probabilities(vectors))
+        probabilities = classifier.probabilities(vectors)
+        # One step towards equal classes keeps a favoured class from taking the others' items.
+        probabilities /= probabilities.sum(axis=0) + 1
+        beliefs = self.propagate(probabilities / probabilities.sum(axis=1, keepdims=True))
         labels, sureness = beliefs.argmax(axis=1), beliefs.max(axis=1)
         order = np.argsort(-sureness, kind="stable")
         order = order[~classifier.unsure(vectors)[order]]

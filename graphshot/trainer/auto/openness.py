@@ -14,6 +14,8 @@ GATE_NEARNESS, NAMELESS_NEARNESS, NEUTRAL_NEARNESS = 2.5, 8.0, 0.4
 UNSURE_NEARNESS, LEAST_NEARNESS = 6.0, 0.25
 FALSE_ALARMS = 0.04
 """The share of the known classes' items that may come back unsure."""
+MOST_SLACK = 0.2
+"""How far the threshold may come down, as a share of the way to another class."""
 
 
 def gate(
@@ -66,4 +68,5 @@ def _threshold(
     # Without its own class, an item stands in for a stranger. Where those stay far below, the
     # threshold can come down and raise fewer false alarms.
     rivals = np.where(np.arange(scores.shape[1]) == labels[:, None], NEVER, scores).max(axis=1)
-    return min(known, (known + float(np.quantile(rivals, 1 - FALSE_ALARMS))) / 2)
+    halfway = (known - float(np.quantile(rivals, 1 - FALSE_ALARMS))) / 2
+    return known - float(np.clip(halfway, 0, UNSURE_NEARNESS * MOST_SLACK))
