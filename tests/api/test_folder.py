@@ -1,0 +1,164 @@
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import graphshot
+from graphshot.api.estimator import FewShotClassifier
+from graphshot.api.training.labels import apply_labels
+from graphshot.errors import GraphshotError
+from graphshot.pipeline.lists import read_table
+from tests.support import media
+
+COLOURS = [media.RED, media.GREEN, media.BLUE, media.RED, media.GREEN]
+
+
+def write_photos(counts, root="photos"):
+    """Each folder holds noisy pictures of one colour."""
+    random = np.random.default_rng(0)
+    for (folder, count), colour in zip(counts.items(), COLOURS, strict=False):
+        for number in range(count):
+            picture = (random.integers(-15, 15, (8, 8, 3)) + colour).astype(np.uint8)
+            media.write_image(Path(root, folder, f"{number}.png"), picture)
+    graphshot.extract(root, backbone="pixels")
+
+
+def write(name, text):
+    Path(name).write_text(text, encoding="utf-8", newline="")
+    return Path(name)
+
+
+def accuracy(training):
+    return {score.method: score.mean for score in training.results}
+
+
+@pytest.fixture
+def actions(sample_data, workdir):
+    reference = sample_data / "reference/ucf101-i3d.npz"
+    graphshot.import_features(reference, dataset="ucf101", backbone="i3d")
+    return graphshot.load_features()
+
+
+@pytest.fixture
+def photos(workdir):
+    write_photos({"1": 6, "2": 6, "3": 1})
+    return graphshot.load_features()
+
+
+def test_on_real_actions_names_and_examples_beat_either_alone(actions):
+    names = accuracy(graphshot.train(method="auto", few_shot=False))
+    one = accuracy(graphshot.train(method="auto", shots=1))
+    assert names["auto"] > 60
+    assert one["auto"] > max(one["class-mean"], one["ridge"], one["names only"]) + 3
+
+
+def test_listed_classes_without_examples_are_found(actions):
+    hidden = np.isin(actions.labels, ["PlayingPiano", "SkyDiving", "Archery"])
+    rows = "".join(f"{path},\n" for path in actions.paths[hidden])
+    training = graphshot.train(
+        labels=write("labels.csv", f"path,label\n{rows}"),
+        classes=write("classes.txt", "PlayingPiano\nSkyDiving\nArchery\nwalking with dog\n"),
+    )
+    classes = np.array(training.classifier.classes)
+    assert classes.tolist() == actions.classes
+    answers = classes[training.classifier.probabilities(actions.vectors).argmax(axis=1)]
+    right = answers == actions.labels
+    assert right[hidden].mean() > 0.7 and right[~hidden].mean() > 0.9
+    assert any("cannot be estimated for 3 of the 25 classes" in note for note in training.notes)
+
+
+def test_the_estimator_learns_what_train_does(actions):
+    estimator = FewShotClassifier.for_features(actions)
+    estimator.fit(actions.vectors, actions.labels, actions.groups).save("model")
+    expected = graphshot.train().classifier.probabilities(actions.vectors)
+    saved = graphshot.load_classifier("model")
+    assert saved.probabilities(actions.vectors) == pytest.approx(expected, abs=1e-3)
+
+
+@pytest.mark.parametrize("method", [None, "ridge", "class-mean"])
+def test_every_class_is_covered_and_the_baselines_stand_beside_it(photos, method):
+    training = graphshot.train(method=method, out="model")
+    assert training.method == (method or "auto")
+    assert accuracy(training) == pytest.approx(
+        dict.fromkeys({training.method, "class-mean", "ridge"}, 100)
+    )
+    assert training.protocol["test_classes"] == ["1", "2"]
+    answers = graphshot.load_classifier("model").probabilities(photos.vectors).argmax(axis=1)
+    assert (answers + 1).astype(str).tolist() == photos.labels.tolist()
+
+
+def test_one_example_and_its_copy_give_no_estimate(workdir):
+    for name, colour in (("1/a", media.RED), ("1/copy", media.RED), ("2/a", media.BLUE)):
+        media.write_image(workdir / f"photos/{name}.png", media.flat(colour))
+    graphshot.extract("photos", backbone="pixels")
+    training = graphshot.train()
+    assert training.results == [] and "cannot be estimated" in training.notes[-1]
+
+
+def test_a_test_folder_is_tested_on_and_then_learned_from(workdir):
+    write_photos({"train/1": 4, "train/2": 4, "unlabelled": 0, "test/1": 2, "test/2": 1})
+    protocol = graphshot.train().protocol
+    assert (protocol["test_files"], protocol["examples"]) == (3, 11)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"few_shot": False}, "no usable name for the classes 1, 2, 3"),
+        ({"shots": 2}, "'3' has 1 files in 1 groups: 2 too few"),
+        ({"method": "ridge", "unlabelled": True}, "Use --method auto"),
+        ({"method": "ridge", "few_shot": False}, "pass --method auto"),
+        ({"recipe": "paper"}, "--kg"),
+    ],
+)
+def test_what_cannot_be_done_is_explained(photos, options, message):
+    with pytest.raises(GraphshotError, match=message):
+        graphshot.train(**options)
+
+
+def test_labelling_the_suggestions_adds_a_class_and_keeps_the_file(workdir):
+    write_photos({"1": 6, "2": 6, "unlabelled/=new": 4})
+    graphshot.train(unlabelled=True, out="model")
+    sheet = Path("model/label-next.csv")
+    paths = [row["path"] for row in read_table(sheet, ["path"])]
+    assert sorted(paths) == [f"unlabelled/=new/{number}.png" for number in range(4)]
+    write(sheet, sheet.read_text().replace('.png",""', '.png","\'=blue"', 2))
+    for unlabelled in (True, False):
+        training = graphshot.train(labels=sheet, unlabelled=unlabelled, out="model")
+        assert training.classifier.classes == ("1", "2", "=blue")
+    assert sheet.read_text().count('"\'=blue","",') == 2
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "path,label,group\n1/0.png,2,day 1\n2/5.png,new one,day 1\n1/1.png,new one,\n",
+        "\ufeffLabels\r\n\r\nPath;Label;Group\r\n1\\0.png;2;Day 1\r\n;;\r\n"
+        "./2/5.png; new one ;day\xa01\r\nC:\\photos\\1\\1.png;New\xa0One;\r\n",
+    ],
+)
+def test_a_short_csv_corrects_labels_and_joins_groups(photos, text):
+    features, _, _ = apply_labels(photos, write("labels.csv", text))
+    assert features.labels.tolist() == ["2", "new one", *"1111", *"22222", "new one", "3"]
+    assert features.groups[0] == features.groups[11] and len(set(features.groups)) == 12
+
+
+def test_a_csv_with_classes_of_its_own_overrules_the_folders(photos):
+    text = "path,label\n1/0.png,cat\n1/1.png,dog\nelsewhere/1/2.png,dog\n"
+    features, _, notes = apply_labels(photos, write("labels.csv", text))
+    assert features.labels.tolist() == ["cat", "dog"] + [""] * 11
+    assert "elsewhere/1/2.png" in notes[1]
+
+
+@pytest.mark.parametrize(
+    ("rows", "message"),
+    [
+        ("0.png,a", "could be 1/0.png or 2/0.png"),
+        ("1/0.png,a\n1/0.png,b", "two different rows for 1/0.png"),
+        ("9.png,a", "No path in"),
+        (",a", "without a path"),
+    ],
+)
+def test_an_unclear_csv_is_refused(photos, rows, message):
+    with pytest.raises(GraphshotError, match=message):
+        apply_labels(photos, write("labels.csv", f"path,label\n{rows}\n"))
