@@ -9,11 +9,13 @@ from graphshot.version import __version__ as __version__
 if TYPE_CHECKING:
     from graphshot.api.demo import demo as demo
     from graphshot.api.encoder import train_encoder as train_encoder
+    from graphshot.api.estimator import FewShotClassifier as FewShotClassifier
     from graphshot.api.exchange import export_features as export_features
     from graphshot.api.exchange import import_features as import_features
     from graphshot.api.extract import extract as extract
     from graphshot.api.graphs import build_graph as build_graph
     from graphshot.api.graphs import show_graph as show_graph
+    from graphshot.api.nodes import classify_nodes as classify_nodes
     from graphshot.api.predict import predict as predict
     from graphshot.api.reproduce.ghosh import reproduce_ghosh as reproduce_ghosh
     from graphshot.api.reproduce.shen import reproduce_shen as reproduce_shen
@@ -21,17 +23,20 @@ if TYPE_CHECKING:
     from graphshot.api.stores import load_features as load_features
     from graphshot.api.train import train as train
     from graphshot.api.worker import run_worker as run_worker
+    from graphshot.trainer.citation.gcn import GcnRecipe as GcnRecipe
     from graphshot.trainer.saved import load_classifier as load_classifier
 
 # Each name is imported on first use, since some of them bring in torch.
 _MODULES = {
     "demo": "api.demo",
     "train_encoder": "api.encoder",
+    "FewShotClassifier": "api.estimator",
     "export_features": "api.exchange",
     "import_features": "api.exchange",
     "extract": "api.extract",
     "build_graph": "api.graphs",
     "show_graph": "api.graphs",
+    "classify_nodes": "api.nodes",
     "predict": "api.predict",
     "reproduce_ghosh": "api.reproduce.ghosh",
     "reproduce_shen": "api.reproduce.shen",
@@ -39,6 +44,7 @@ _MODULES = {
     "load_features": "api.stores",
     "train": "api.train",
     "run_worker": "api.worker",
+    "GcnRecipe": "trainer.citation.gcn",
     "load_classifier": "trainer.saved",
 }
 

@@ -1,5 +1,7 @@
 """Which files are videos and which are images."""
 
+from collections.abc import Sequence
+
 VIDEO_SUFFIXES = (
     *(".mp4", ".m4v", ".mov", ".avi", ".mkv", ".webm", ".mpg", ".mpeg", ".ts", ".mts", ".m2ts"),
     *(".wmv", ".asf", ".flv", ".ogv", ".3gp", ".gif", ".mxf", ".vob", ".dv", ".y4m", ".h264"),
@@ -18,3 +20,7 @@ def is_image(path: str) -> bool:
 
 def is_media(path: str) -> bool:
     return path.lower().endswith(VIDEO_SUFFIXES + IMAGE_SUFFIXES + AUDIO_SUFFIXES)
+
+
+def mostly_videos(paths: Sequence[str]) -> bool:
+    return 2 * sum(map(is_image, paths)) <= len(paths)

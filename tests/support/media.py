@@ -41,8 +41,8 @@ def write_video(
     path.parent.mkdir(parents=True, exist_ok=True)
     with av.open(f"file:{path}", "w", **container_options) as container:
         stream = container.add_stream(codec, fps, options=options or {})
-        stream.height, stream.width = pictures[0].shape[:2]
-        stream.pix_fmt = pix_fmt
+        stream.codec_context.height, stream.codec_context.width = pictures[0].shape[:2]
+        stream.codec_context.pix_fmt = pix_fmt
         tick = Fraction(1, fps) if times is None else Fraction(1, 1000)
         stream.codec_context.time_base = tick
         if configure:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from graphshot.errors import GraphshotError
 from graphshot.pipeline.items import Failure, Item, item_key
-from graphshot.pipeline.media import is_image, is_media
+from graphshot.pipeline.media import is_media, mostly_videos
 
 MAX_FILES = 5_000_000
 CLUTTER = {
@@ -34,7 +34,7 @@ class Listing:
 
     @property
     def mostly_videos(self) -> bool:
-        return 2 * sum(is_image(item.path) for item in self.items) <= len(self.items)
+        return mostly_videos([item.path for item in self.items])
 
 
 def walk(root: Path) -> Listing:
