@@ -30,7 +30,8 @@ def measure(options: TrainOptions, seeds: int, variants: list[str]) -> dict[str,
         run = experiment.run(seed)
         methods = {"class-mean": "class-mean", "ridge": "ridge", **recipes}
         fits = {name: run.learner.fit(method) for name, method in methods.items()}
-        fits["transductive"] = refine_on_queries(fits["both"], run.queries, experiment.shots)
+        if options.recipe == "default":
+            fits["transductive"] = refine_on_queries(fits["both"], run.queries)
         for name, fit in fits.items():
             tallies[name].append(run.tally(fit))
     return tallies

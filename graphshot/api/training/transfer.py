@@ -41,7 +41,7 @@ def run(options: TrainOptions) -> Outcome:
         methods = _methods(experiment.recipe, current)
         fits = {name: current.learner.fit(method) for name, method in methods.items()}
         if options.unlabelled:
-            fits[TRANSDUCTIVE] = refine_on_queries(fits[saved], current.queries, experiment.shots)
+            fits[TRANSDUCTIVE] = refine_on_queries(fits[saved], current.queries)
         for name, fit in fits.items():
             tallies[name].append(current.tally(fit))
         if seed == 0:  # The first seed is saved: picking the best would use the test items.

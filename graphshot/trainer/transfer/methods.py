@@ -105,15 +105,12 @@ class Learner:
         return Fit(weights, -weights @ self.problem.centre)
 
 
-def refine_on_queries(fit: Fit, queries: np.ndarray, shots: int) -> Fit:
+def refine_on_queries(fit: Fit, queries: np.ndarray) -> Fit:
     """Pass labels back and forth between the classes and the unlabelled queries.
 
-    Each class moves to the mean of the queries that it claims, held back by where it started.
+    Each class moves to the mean of the queries that it claims, and then claims again.
     """
-    start = fit.sharpened()
-    anchor = (1 + shots) * unit_length(fit.weights) * np.linalg.norm(queries, axis=1).mean()
-    fit = start
     for _ in range(REFINEMENTS):
-        claims = softmax(fit.logits(queries))
-        fit = Fit(unit_length(anchor + claims.T @ queries), 0 * start.bias).sharpened()
+        claims = softmax(fit.sharpened().logits(queries))
+        fit = Fit(unit_length(claims.T @ queries), np.zeros_like(fit.bias))
     return fit
