@@ -1,21 +1,20 @@
 """Training a classifier, by the route that the options call for."""
 
-import json
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
 from typing import Any, get_args
 
 from graphshot.api.stores import store_url
 from graphshot.api.training.options import Method, Recipe, TrainOptions
+from graphshot.api.training.output import REPORT, save_outcome
 from graphshot.errors import GraphshotError
 from graphshot.pipeline.store import Store
 from graphshot.pipeline.store.weights import fetch_weights
 from graphshot.trainer.results import Outcome, Score
-from graphshot.trainer.saved import DESCRIPTION, TENSORS, Classifier
+from graphshot.trainer.saved import Classifier
 
 CITATION_NETWORKS = ("cora", "citeseer", "pubmed")
-REPORT, RESULTS = "report.html", "results.json"
 
 
 @dataclass(frozen=True)
@@ -91,7 +90,7 @@ def train(
     outcome: Outcome = import_module(f"graphshot.api.training.{_route(options)}").run(options)
     folder = _path(out)
     if folder:
-        _save(outcome, folder)
+        save_outcome(outcome, folder)
     return Training(
         outcome.protocol,
         outcome.results,
@@ -126,34 +125,3 @@ def _route(options: TrainOptions) -> str:
     if chosen.dataset == "mini-imagenet" and options.few_shot:
         return "episodic"
     return "folder" if options.few_shot is None and options.recipe == "default" else "transfer"
-
-
-def _save(outcome: Outcome, folder: Path) -> None:
-    from graphshot.trainer.report import render_report
-
-    files = outcome.files | {REPORT: render_report(outcome).encode()}
-    names = [*files, *([DESCRIPTION, TENSORS] if outcome.classifier else [])]
-    earlier = _saved_names(folder)
-    folder.mkdir(parents=True, exist_ok=True)
-    if outcome.classifier:
-        outcome.classifier.save(folder)
-    for name, data in files.items():
-        (folder / name).write_bytes(data)
-    summary = {
-        "protocol": outcome.protocol,
-        "results": [*map(asdict, outcome.results)],
-        "method": outcome.method,
-        "notes": outcome.notes,
-        "files": names,
-    }
-    (folder / RESULTS).write_text(json.dumps(summary, indent=2) + "\n")
-    if outcome.classifier:  # Pictures and lists of the classifier that was replaced would mislead.
-        for name in earlier - set(names):
-            (folder / Path(name).name).unlink(missing_ok=True)
-
-
-def _saved_names(folder: Path) -> set[str]:
-    try:
-        return set(json.loads((folder / RESULTS).read_text())["files"])
-    except (OSError, ValueError, KeyError, TypeError):
-        return set()

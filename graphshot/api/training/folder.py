@@ -51,9 +51,6 @@ def run(options: TrainOptions) -> Outcome:
         notes.append("Every file has a label, so --unlabelled changed nothing.")
     elif unlabelled:
         notes.append(f"{unlabelled:,} files have no label. Pass --unlabelled to learn from them.")
-    if options.labels and options.labels.name == LABEL_NEXT:
-        # Saving removes the last run's files, and this one now holds the user's work.
-        files.setdefault(LABEL_NEXT, options.labels.read_bytes())
 
     predictions = None
     if trial:

@@ -1,0 +1,19 @@
+from graphshot.api.training.output import save_outcome
+from graphshot.trainer.results import Outcome
+
+
+def test_a_rerun_removes_its_old_lists_but_none_that_the_user_edited(tmp_path):
+    def save(**files):
+        lists = {f"{name}.csv": data for name, data in files.items()}
+        save_outcome(Outcome({}, [], "auto", files=lists), tmp_path)
+
+    save(stale=b"1", kept=b"2", replaced=b"3")
+    (tmp_path / "kept.csv").write_bytes(b"my labels")
+    (tmp_path / "replaced.csv").write_bytes(b"more labels")
+    save(replaced=b"4")
+    save(kept=b"5")
+    assert {path.read_bytes() for path in tmp_path.glob("*.csv")} == {
+        b"my labels",
+        b"more labels",
+        b"5",
+    }
