@@ -80,6 +80,6 @@ def main() -> None:
 
 
 def paper() -> None:
-    every = ["no graph", "fixed graph", "triplet loss", "update", "both"]
-    report("ucf101", "paper", [("a-kg", 0, 1, every), ("v-kg", 5, 1, every)])
-    report("mini-imagenet", "paper", [("a-kg", 0, 2, every), ("v-kg", 5, 2, every)])
+    pair = ["fixed graph", "both"]
+    report("ucf101", "paper", [("a-kg", 0, 1, pair), ("v-kg", 5, 1, pair)])
+    report("mini-imagenet", "paper", [("a-kg", 0, 4, pair), ("v-kg", 5, 4, pair)])

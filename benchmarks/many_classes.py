@@ -1,4 +1,4 @@
-"""How ``train`` on class graphs grows with the items and with the classes. The data is synthetic."""
+"""How ``train`` on class graphs grows with the items and the classes, on synthetic data."""
 
 import tempfile
 from pathlib import Path

@@ -75,7 +75,7 @@ def show_graph(
     graph, classes = source.whole_graph(), source.features.classes
     if node:
         node = {name.casefold(): name for name in graph.nodes}.get(node.casefold(), node)
-        require_known([node], graph.nodes, "--node names the class")
+        require_known([node], graph.nodes, "--node names")
     senses = wordnet.choose_senses(classes, source.senses) if "wordnet" in source.kinds else []
     if target:
         if node:
@@ -86,9 +86,10 @@ def show_graph(
         else:
             picture = draw_graph(graph.nodes, {kg: graph.adjacency}, classes)
         _write(target, lambda path: path.write_bytes(picture))
-    shown = [node] if node else classes
+    neighbours = {name: graph.neighbours(name) for name in ([node] if node else classes)}
+    shown = set(neighbours).union(*neighbours.values())
     meanings = {s.name: f"{s.wnid} {s.lemma}: {s.gloss}" for s in senses if s.name in shown}
-    return GraphView(graph, {name: graph.neighbours(name) for name in shown}, meanings)
+    return GraphView(graph, neighbours, meanings)
 
 
 def _source(kg: str, store: StrPath | None = None, **options: Any) -> GraphSource:

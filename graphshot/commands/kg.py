@@ -74,7 +74,10 @@ def show_neighbours(as_json: bool, **options: Any) -> None:
         "\n".join(
             [
                 f"{node} ({view.senses[node]})" if node in view.senses else node,
-                columns((f"  {weight:.3f}", name) for name, weight in linked.items()),
+                columns(
+                    (f"  {weight:.3f}", name, view.senses.get(name, "").partition(":")[0])
+                    for name, weight in linked.items()
+                ),
             ]
         )
         for node, linked in view.neighbours.items()

@@ -13,13 +13,17 @@ def cosine_similarity(vectors: np.ndarray) -> np.ndarray:
 
 
 def nearest(similarity: np.ndarray, count: int) -> np.ndarray:
-    """Each node's ``count`` most similar other nodes, best first. Ties go to the earlier node."""
+    """Each node's ``count`` most similar other nodes, best first.
+
+    Ties go to the nodes that follow it, wrapping round, so that none of many equals is a hub.
+    """
     nodes = len(similarity)
     count = min(count, nodes - 1)
-    # Rounding lets identical nodes tie on every machine, and the index then decides.
-    rank = np.arange(nodes) - nodes * np.rint(1e5 * similarity).astype(np.int64)
+    own = np.arange(nodes, dtype=np.int32)[:, None]
+    # Rounding lets identical nodes tie on every machine.
+    rank = (own.T - own) % nodes - nodes * np.rint(1e5 * similarity).astype(np.int64)
     np.fill_diagonal(rank, np.iinfo(np.int64).max)
-    return np.sort(np.partition(rank, count)[:, :count]) % nodes
+    return (own + np.sort(np.partition(rank, count)[:, :count])) % nodes
 
 
 def sparsify(similarity: np.ndarray, neighbours: int | None = NEIGHBOURS) -> np.ndarray:

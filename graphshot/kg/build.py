@@ -16,7 +16,7 @@ from graphshot.pipeline.features import Features, block_slices, unit_length
 from graphshot.pipeline.store import FeatureSet, Store
 from graphshot.pipeline.store.feature_set import fingerprint
 
-VERSION = 1
+VERSION = 2
 """Part of every cached graph's name. Raise it when the same inputs give another graph."""
 Loader = Callable[[str], Features]
 

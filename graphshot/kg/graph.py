@@ -53,7 +53,7 @@ class Graph:
     nodes: tuple[str, ...]
     branches: tuple[Branch, ...]
 
-    @property
+    @cached_property
     def adjacency(self) -> np.ndarray:
         """The mean of the branches' adjacencies."""
         return np.mean([branch.adjacency for branch in self.branches], axis=0)

@@ -50,6 +50,9 @@ def read_classes(path: Path) -> dict[str, str]:
         entries = [(line, "") for line in lines]
     classes: dict[str, str] = {}
     for name, description in entries:
+        name = name.replace("\N{NO-BREAK SPACE}", " ")
+        if name.startswith("```"):  # Descriptions are often pasted from a chat, with their fence.
+            continue
         if not name:
             raise GraphshotError(f"{path} has the description {description!r} but not its class.")
         if classes.setdefault(name, description) != description:

@@ -26,9 +26,9 @@ def test_edges_are_the_union_of_nearest_neighbours_without_negatives():
     assert_allclose(sparsify(SIMILARITY, None), SIMILARITY.clip(0), rtol=1e-6)
 
 
-def test_ties_go_to_the_earlier_node_despite_rounding_noise():
+def test_ties_go_to_the_following_nodes_despite_rounding_noise():
     same = 1 + 1e-7 * np.random.default_rng(0).normal(size=(4, 4))
-    assert nearest(same, 2).tolist() == [[1, 2], [0, 2], [0, 1], [0, 1]]
+    assert nearest(same, 2).tolist() == [[1, 2], [2, 3], [3, 0], [0, 1]]
 
 
 @given(st.integers(2, 30), st.integers(0, 1000))

@@ -70,7 +70,7 @@ def test_class_tables(tmp_path, text):
 
 
 def test_class_lists(tmp_path):
-    (path := tmp_path / "classes").write_text("cat\n\n red fox \ncat\n")
+    (path := tmp_path / "classes").write_text("```\ncat\n\n red\xa0fox \ncat\n```")
     assert read_classes(path) == {"cat": "", "red fox": ""}
     path.write_text("class,description\ncat,a\ncat,b\n")
     with pytest.raises(GraphshotError, match="'cat' twice"):

@@ -93,7 +93,8 @@ class _Adam:
     """``torch.optim.Adam`` imports the compiler, which takes longer than the default training."""
 
     def __init__(self, network: Network) -> None:
-        self.network, self.parameters = network, list(network.parameters())
+        self.network = network
+        self.parameters: list[Tensor] = list(network.parameters())
         self.means = [torch.zeros_like(parameter) for parameter in self.parameters]
         self.squares = [torch.zeros_like(parameter) for parameter in self.parameters]
         self.steps = [parameter.new_zeros(()) for parameter in self.parameters]

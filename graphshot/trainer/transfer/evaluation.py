@@ -47,7 +47,8 @@ def score_tallies(method: str, tallies: Sequence[Tally], note: str = "") -> Scor
     accuracies = [tally.accuracy for tally in tallies]
     seeds = score_runs(method, accuracies).ci95 if len(tallies) > 1 else 0
     queries = 196 * np.sqrt(np.mean([tally.variance for tally in tallies]))
-    return Score(method, 100 * float(np.mean(accuracies)), float(np.hypot(seeds, queries)), note)
+    interval = min(float(np.hypot(seeds, queries)), 100.0)
+    return Score(method, 100 * float(np.mean(accuracies)), interval, note)
 
 
 def subset_tally(logits: np.ndarray, labels: np.ndarray, size: int, seed: int) -> Tally:

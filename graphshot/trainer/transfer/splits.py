@@ -123,7 +123,7 @@ def _read(path: Path, classes: Sequence[str], described: Collection[str]) -> Spl
 
 def require_known(names: Collection[str], known: Collection[str], context: str) -> None:
     for name in sorted(set(names) - set(known)):
-        closest = get_close_matches(name, known, n=1, cutoff=0)
+        closest = ", ".join(map(repr, get_close_matches(name, known, cutoff=0)))
         raise GraphshotError(
-            f"{context} {name!r}, which does not exist. The closest is {closest[0]!r}."
+            f"{context} {name!r}, which is not among the classes. The closest are {closest}."
         )

@@ -62,7 +62,7 @@ def test_only_random_splits_follow_the_seed():
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        ({"test": ["a", "cc"]}, "'cc', which does not exist. The closest is 'c'"),
+        ({"test": ["a", "cc"]}, "'cc', which is not among the classes. The closest are 'c'"),
         ({"test": ["a"]}, "needs two of each"),
         ({"test": ["a", "b"], "train": ["b", "c"]}, "both trains and tests on 'b'"),
         ({"test": "a"}, "is not a split"),
