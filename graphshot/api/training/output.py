@@ -16,13 +16,14 @@ REPORT, RESULTS = "report.html", "results.json"
 
 
 def save_outcome(outcome: Outcome, folder: Path) -> None:
-    """Replace an earlier run's pictures and lists, but lose none that the user has edited."""
+    """Replace an earlier run's files, but lose none that the user has edited."""
     files = outcome.files | {REPORT: render_report(outcome).encode()}
     folder.mkdir(parents=True, exist_ok=True)
     for path, written in _earlier_files(folder).items():
-        if (found := file_hash(path)) == written:
+        found = file_hash(path)
+        if found == written and path.suffix != ".csv":  # A list may carry the user's labels.
             path.unlink()
-        elif path.name in files:
+        elif found != written and path.name in files:
             kept = path.rename(path.with_stem(f"{path.stem}-edited-{found[:6]}"))
             log.info("Your edited %s is now %s", path.name, kept)
     if outcome.classifier:
