@@ -17,10 +17,12 @@ from graphshot.api.training.experiment import Experiment
 from graphshot.api.training.options import TrainOptions
 from graphshot.commands.kg import kg as kg_command
 from graphshot.kg import build, words
+from graphshot.pipeline.backbones import text_vectors
 from graphshot.pipeline.store import Store
 from graphshot.trainer.transfer import kernel_gcn, recipes
 from graphshot.trainer.transfer.methods import refine_on_queries
 from graphshot.trainer.transfer.recipes import DEFAULT, PAPER
+from tests.support import CHECKOUT
 
 FUSED = "a-kg+vn-kg+v-kg"
 
@@ -220,6 +222,23 @@ def test_concatenated_backbones_keep_the_pretraining_classes(options, clips, tmp
     both = clips | {"features": np.hstack([noise, clips["features"]])}
     store = imported(tmp_path, both, backbone="dinov2+i3d")
     assert accuracies(replace(options, store=store, kg="a-kg"), DEFAULT) > 55
+
+
+def test_a_backbone_that_reads_text_uses_its_own_text_vectors(options, clips, tmp_path):
+    phrases = [words.node_words(name, dataset="ucf101")[0] for name in clips["labels"].tolist()]
+    noise = np.random.default_rng(0).normal(scale=0.02, size=(300, 512))
+    like_text = clips | {"features": text_vectors(words.VISUAL_TEXT, phrases) + noise}
+    options = replace(options, store=imported(tmp_path, like_text, backbone="xclip"), kg="a-kg")
+    ours, names, ridge = accuracies(options, DEFAULT, "names", "ridge")
+    assert min(ours, names) > max(90, ridge + 10)
+
+
+def test_the_example_in_the_docs(options, workdir):
+    (workdir / "features.zarr").symlink_to(options.store)
+    page = (CHECKOUT / "docs/adaptive-gcn.md").read_text()
+    exec(page.split("```python")[1].split("```")[0], example := {})
+    edges = example["run"].learner.fit(example["dense"]).trained.history[-1][0] > 0
+    assert edges.sum(axis=1).min() > 20
 
 
 def test_numeric_names_are_refused_by_name(clips, tmp_path):
