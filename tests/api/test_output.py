@@ -15,6 +15,7 @@ def test_a_rerun_removes_its_old_pictures_but_no_list_that_the_user_edited(tmp_p
     assert {path.read_bytes() for path in tmp_path.glob("*.csv")} == {
         b"my labels",
         b"more labels",
+        b"4",
         b"5",
     }
     assert [path.name for path in tmp_path.glob("*.png")] == ["1.png"]
