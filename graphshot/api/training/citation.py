@@ -15,17 +15,18 @@ OTHER_PROTOCOLS = ("kg", "shots", "ways", "episodes", "graph_loss", "classes", "
 
 def run(options: TrainOptions) -> Outcome:
     name = str(options.dataset)
+    network, paper = NETWORKS[name], options.recipe == "paper"
     _refuse_other_protocols(options)
-    method = options.method or ("adaptive-gcn" if options.recipe == "paper" else "auto")
+    method = options.method or ("adaptive-gcn" if paper else "auto")
     result = classify_nodes(
         read_planetoid(name, options.root or Path("data", name)),
         method=cast(NodeMethod, method),
         seeds=options.seeds or SEEDS,
         device=options.device,
-        gcn=NETWORKS[name].recipe,
+        gcn=network.recipe if paper else network.tuned or network.recipe,
     )
     return Outcome(
-        protocol={"dataset": NETWORKS[name].title, "split": "public"} | result.protocol,
+        protocol={"dataset": network.title, "split": "public"} | result.protocol,
         results=result.results,
         method=result.method,
         notes=result.notes,

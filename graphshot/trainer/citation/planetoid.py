@@ -31,12 +31,15 @@ DATA_TYPES = {
 class Network:
     title: str
     recipe: GcnRecipe
+    """The paper's settings."""
+    tuned: GcnRecipe | None = None
+    """Ours, where the validation nodes prefer others (table 2)."""
 
 
 NETWORKS = {
     "cora": Network("Cora", GcnRecipe(centres=2)),
     "citeseer": Network("CiteSeer", GcnRecipe(centres=10)),
-    "pubmed": Network("PubMed", GcnRecipe(centres=2)),
+    "pubmed": Network("PubMed", GcnRecipe(centres=2), GcnRecipe(centres=2, update_weight=0.6)),
 }
 
 
