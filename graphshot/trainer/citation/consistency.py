@@ -20,7 +20,7 @@ from graphshot.trainer.citation.node_features import (
     stress_axes,
     unit_features,
 )
-from graphshot.trainer.citation.sparse import SparseMatrix
+from graphshot.trainer.sparse import SparseMatrix
 
 SIMILAR_WEIGHT = 0.2
 

@@ -16,7 +16,7 @@ from graphshot.trainer.citation.graph import NodeGraph
 from graphshot.trainer.citation.learned_graph import UpdatedGraph, cosine_factor
 from graphshot.trainer.citation.network import Checkpoint, Weights, descend, random_parameter
 from graphshot.trainer.citation.soft_triple import soft_triple_loss
-from graphshot.trainer.citation.sparse import SparseMatrix
+from graphshot.trainer.sparse import SparseMatrix
 
 
 @dataclass(frozen=True, kw_only=True)

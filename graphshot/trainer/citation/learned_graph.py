@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import normalize
 
-from graphshot.trainer.citation.sparse import SparseMatrix
+from graphshot.trainer.sparse import SparseMatrix
 
 
 def cosine_factor(hidden: Tensor) -> Tensor:

@@ -5,7 +5,7 @@ import scipy.sparse
 import torch
 from torch import Tensor
 
-from graphshot.trainer.citation.sparse import SparseMatrix
+from graphshot.trainer.sparse import SparseMatrix
 
 AXES = 24
 NEIGHBOURS = 5

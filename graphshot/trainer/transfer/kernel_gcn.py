@@ -14,7 +14,7 @@ from torch.nn.functional import normalize
 
 from graphshot.kg.graph import Branch
 from graphshot.pipeline.features import unit_length
-from graphshot.trainer.citation.sparse import SparseMatrix
+from graphshot.trainer.sparse import SparseMatrix
 from graphshot.trainer.transfer.algorithm import Graphs, Network, Trained, train_network
 from graphshot.trainer.transfer.equations import episode_loss
 from graphshot.trainer.transfer.problem import Problem

@@ -20,7 +20,7 @@ from graphshot.trainer.citation.soft_triple import (
     class_similarity,
     soft_triple_loss,
 )
-from graphshot.trainer.citation.sparse import SparseMatrix
+from graphshot.trainer.sparse import SparseMatrix
 
 PATH = [[0, 1, 0], [1, 0, 1], [0, 1, 0]]
 EDGE = 1 / sqrt(6)  # With self-loops, the degrees on the path are 2, 3 and 2.
