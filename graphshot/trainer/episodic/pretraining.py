@@ -12,7 +12,7 @@ from graphshot.trainer.episodic.pixels import as_float, augment, encode
 
 BATCH = 64
 PROJECTION_IMAGES = 10_000
-POOLING = (1, 2, 2.5, 2, 1)
+POOLING = (1, 1.5, 1.7, 1.5, 1)
 """Weights along a side of the last map. Objects tend to lie in the middle."""
 SIDES = (52,) * 7 + (68,) * 2 + (84,)
 """The crop size in each tenth of the run. A small crop costs a third of a whole image."""
