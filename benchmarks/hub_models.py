@@ -8,7 +8,7 @@ from benchmarks.commands import agreement, copy_images, copy_videos, graphshot, 
 from benchmarks.measure import compare, timed
 
 INPUTS = {"xclip": (copy_videos, 75), "siglip": (copy_images, 160), "dinov2": (copy_images, 480)}
-FLOORS = {"float32": 0.99, "auto": 0.99, "int8": 0.9}
+FLOORS = {"float32": 0.99, "auto": 0.99, "int8": 0.98}
 
 
 def main() -> None:

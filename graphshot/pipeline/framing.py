@@ -16,8 +16,9 @@ class Framing:
     def scaled(self, width: float, height: float) -> tuple[int, int]:
         if self.short_side is None:
             return self.side, self.side
-        scale = self.short_side / min(width, height)
-        return round(width * scale), round(height * scale)
+        # Rounded down, as torchvision and transformers do: X-CLIP notices a pixel's difference.
+        long_side = int(self.short_side * max(width, height) / min(width, height) + 1e-9)
+        return (long_side, self.short_side) if width > height else (self.short_side, long_side)
 
     def corner(self, width: int, height: int) -> tuple[int, int]:
         """The left and top of the square in the scaled picture."""

@@ -1,4 +1,4 @@
-"""Quantising a backbone to int8, calibrated on a spread of the user's own files."""
+"""Quantising a backbone to int8."""
 
 import logging
 import tempfile
@@ -27,7 +27,23 @@ def calibrate(settings: Settings, paths: Sequence[Path]) -> str:
     """Quantise into the weights cache, and return the model's hash."""
     import nncf  # After ``cpu``, which turns its telemetry off.
 
-    log.info("Calibrating %s for int8; the store keeps the result", settings.backbone)
+    log.info("Quantising %s to int8; the store keeps the result", settings.backbone)
+    model = openvino_model(settings)
+    nncf.disable_logging()
+    with redirect_stdout(StringIO()):
+        # A transformer's outliers ruin fixed ranges (cosine down to 0.7). With int8 weights
+        # alone, OpenVINO quantises its activations as it runs.
+        if any(op.get_type_name() == "MVN" for op in model.get_ops()):
+            quantised = nncf.compress_weights(model)
+        else:
+            inputs = _spread_of_inputs(settings, paths)
+            quantised = nncf.quantize(model, nncf.Dataset(inputs), subset_size=len(inputs))
+    with tempfile.TemporaryDirectory() as folder:
+        cpu.save_model(quantised, Path(folder, "model"))
+        return keep_weights(Path(folder, "model"))
+
+
+def _spread_of_inputs(settings: Settings, paths: Sequence[Path]) -> list[np.ndarray]:
     backbone, inputs = get_backbone(settings.backbone), []
     centre = replace(settings, clips=1, stride=None)
     for path in paths[:: max(1, len(paths) // CALIBRATION_FILES)][:CALIBRATION_FILES]:
@@ -35,16 +51,4 @@ def calibrate(settings: Settings, paths: Sequence[Path]) -> str:
             inputs.append(np.array(next(samples.read(0))[0][:1]))
     if not inputs:
         raise GraphshotError("No file could be read to calibrate int8. Run without --precision.")
-    model = openvino_model(settings)
-    is_transformer = any(op.get_type_name() == "MVN" for op in model.get_ops())
-    nncf.disable_logging()
-    with redirect_stdout(StringIO()):
-        quantised = nncf.quantize(
-            model,
-            nncf.Dataset(inputs),
-            subset_size=len(inputs),
-            model_type=nncf.ModelType.TRANSFORMER if is_transformer else None,
-        )
-    with tempfile.TemporaryDirectory() as folder:
-        cpu.save_model(quantised, Path(folder, "model"))
-        return keep_weights(Path(folder, "model"))
+    return inputs
