@@ -106,6 +106,13 @@ def test_a_failure_is_remembered_until_the_file_changes(shades, workdir):
     assert extract().failed == [] and len(levels()) == 11
 
 
+def test_a_folder_of_only_bad_files_leaves_nothing_behind(workdir):
+    (workdir / "bad.mp4").touch()
+    result, status = extract("."), graphshot.status()
+    assert (result.feature_set, len(result.failed)) == (None, 1)
+    assert (status.feature_sets, status.unmerged_units) == ([], 0)
+
+
 def test_plain_zarr_reads_it(workdir):
     media.write_counting(workdir / "v/a.mp4", 20)
     extract("v", backbone="brightness")

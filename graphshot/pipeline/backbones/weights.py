@@ -41,6 +41,15 @@ def identify_weights(backbone: Backbone, given: Path | None = None) -> str:
             return ""
 
 
+def locate_quantised(settings: Settings) -> Path:
+    if not (path := cached_weights(settings.calibration)).is_file():
+        raise GraphshotError(
+            f"This machine lacks the int8 {settings.backbone} that made these features. "
+            "Pass the store that holds them with --store."
+        )
+    return path
+
+
 def locate_weights(settings: Settings) -> Path:
     """The file or folder with exactly the weights that these settings name."""
     backbone = get_backbone(settings.backbone)

@@ -4,7 +4,7 @@ import logging
 from typing import Any
 
 from graphshot.pipeline.backbones import get_backbone
-from graphshot.pipeline.backbones.weights import cached_weights, locate_weights
+from graphshot.pipeline.backbones.weights import locate_quantised, locate_weights
 from graphshot.pipeline.runtime.runner import Runner
 from graphshot.pipeline.settings import Settings
 from graphshot.version import __version__
@@ -24,7 +24,7 @@ def start_runner(settings: Settings, device: str, half: bool) -> Runner:
     from graphshot.pipeline.runtime import cpu
 
     if settings.precision == "int8":
-        return cpu.cpu_runner(cpu.read_model(cached_weights(settings.calibration)), bfloat16=False)
+        return cpu.cpu_runner(cpu.read_model(locate_quantised(settings)), bfloat16=False)
     return cpu.cpu_runner(openvino_model(settings), bfloat16=half and backbone.bfloat16)
 
 

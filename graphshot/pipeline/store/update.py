@@ -69,6 +69,7 @@ class Update:
                 self._delete_merged_units()
                 return published
             self.catch_up()
+        self._delete_merged_units()
         return None
 
     def _match(self) -> tuple[FeatureSet | None, Plan]:

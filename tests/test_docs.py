@@ -1,0 +1,65 @@
+"""The examples in the docs run as they are printed."""
+
+import re
+import shlex
+import sys
+from types import ModuleType
+
+import pytest
+
+import graphshot
+from graphshot.commands.main import main
+from graphshot.pipeline.video.scenes import draw_clip
+from tests.support import CHECKOUT
+
+PAGES = [CHECKOUT / "README.md", *sorted(CHECKOUT.glob("docs/*.md"))]
+
+
+def blocks(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", page.read_text(), re.DOTALL)
+
+
+def run_python(page):
+    module = ModuleType("example")
+    for block in blocks(CHECKOUT / "docs" / page, "python"):
+        exec(block, vars(module))
+    return module
+
+
+def test_the_main_job_in_python(workdir):
+    for scene in ("fireworks", "sunset"):
+        for seed in range(3):
+            draw_clip(scene, seed, workdir / "my-clips" / scene / f"{seed}.mp4")
+    draw_clip("sunset", 9, workdir / "new-clips/a.mp4")
+    assert run_python("python.md").prediction.labels[0].label == "sunset"
+    assert run_python("own-folder.md").scores.mean() == 1
+    assert graphshot.load_classifier("my-other-model").classes == ("fireworks", "sunset")
+
+
+def test_the_backbone_of_another_package(workdir, monkeypatch):
+    import torch
+    import torchvision
+
+    from tests.support import media
+
+    (workdir / "my_backbone.py").write_text(blocks(CHECKOUT / "docs/backbones.md", "python")[0])
+    (about := workdir / "mine-1.dist-info").mkdir()
+    (about / "METADATA").write_text("Name: mine\nVersion: 1\n")
+    (about / "entry_points.txt").write_text("[graphshot.backbones]\nresnet = my_backbone:RESNET\n")
+    monkeypatch.setattr(sys, "path", [*sys.path, str(workdir)])
+    torch.save(torchvision.models.resnet18().state_dict(), "resnet.pt")
+    media.write_shades(workdir / "shades", 2)
+    graphshot.extract("shades", backbone="resnet", weights="resnet.pt")
+    assert graphshot.load_features().vectors.shape == (2, 512)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_commands_parse_and_links_lead_somewhere(page):
+    for block in blocks(page, "(?:console|sh|bash)"):
+        for line in re.findall(r"^graphshot (.*)", block.replace("\\\n", " "), re.MULTILINE):
+            command, arguments = main, shlex.split(line, comments=True)
+            while hasattr(command, "get_command"):
+                command = command.get_command(None, arguments.pop(0))
+            command.make_parser(command.context_class(command)).parse_args(arguments)
+    for target in re.findall(r"\]\((?!http)([^)#]+)", page.read_text()):
+        assert (page.parent / target).exists(), target
