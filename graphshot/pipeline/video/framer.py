@@ -1,5 +1,7 @@
 """From a decoded frame to a network's view of the picture that a player shows."""
 
+from typing import Any
+
 import av
 import numpy as np
 from av.video.reformatter import VideoReformatter
@@ -36,8 +38,10 @@ class Framer:
     def _upright(self, picture: np.ndarray, frame: av.VideoFrame) -> np.ndarray:
         """A display matrix sends (x, y) to (ax + cy, bx + dy)."""
         if not self._matrix:
-            data = frame.side_data.get("DISPLAYMATRIX")
-            self._matrix = np.frombuffer(data, np.int32)[:5].tolist() if data else [1, 0, 0, 0, 1]
+            data: Any = frame.side_data.get("DISPLAYMATRIX")
+            self._matrix = (
+                np.frombuffer(bytes(data), np.int32)[:5].tolist() if data else [1, 0, 0, 0, 1]
+            )
         a, b, _, c, d = self._matrix
         if abs(b) > abs(a):
             picture, a, d = picture.swapaxes(0, 1), c, b
