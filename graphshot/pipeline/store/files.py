@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 from graphshot.errors import GraphshotError
 from graphshot.pipeline.atomic import flush_to_disk, replacing
@@ -16,7 +16,8 @@ class Files(ABC):
     errors: tuple[type[Exception], ...] = (OSError,)
 
     @abstractmethod
-    def open(self, path: str) -> IO[bytes]: ...
+    def read(self, path: str, limit: int | None = None) -> bytes | None:
+        """The file's bytes, or its first ``limit``. None if it does not exist."""
 
     @abstractmethod
     def write(self, path: str, data: bytes) -> None:
@@ -36,11 +37,6 @@ class Files(ABC):
     @abstractmethod
     def flush(self, folder: str) -> None:
         """Make what zarr wrote there survive a power cut."""
-
-    def read(self, path: str) -> bytes | None:
-        with suppress(FileNotFoundError), self.open(path) as file:
-            return file.read()
-        return None
 
     def group(self, path: str, mode: Any = "r") -> Any:
         import zarr
@@ -76,8 +72,10 @@ class LocalFiles(Files):
         self._folder = folder.expanduser().absolute()
         self.url = str(self._folder)
 
-    def open(self, path: str) -> IO[bytes]:
-        return (self._folder / path).open("rb")
+    def read(self, path: str, limit: int | None = None) -> bytes | None:
+        with suppress(FileNotFoundError), (self._folder / path).open("rb") as file:
+            return file.read(limit)
+        return None
 
     def write(self, path: str, data: bytes) -> None:
         with replacing(self._folder / path) as temporary:
@@ -122,14 +120,11 @@ class S3Files(Files):
 
         self.url = url.rstrip("/")
         self.errors = (OSError, BotoCoreError, ClientError)
-        self._s3 = s3fs.S3FileSystem(use_listings_cache=False, default_block_size=2**16)
+        self._s3 = s3fs.S3FileSystem(use_listings_cache=False)
 
-    def open(self, path: str) -> IO[bytes]:
-        return self._s3.open(f"{self.url}/{path}", "rb")
-
-    def read(self, path: str) -> bytes | None:
+    def read(self, path: str, limit: int | None = None) -> bytes | None:
         with suppress(FileNotFoundError):
-            return self._s3.cat_file(f"{self.url}/{path}")
+            return self._s3.cat_file(f"{self.url}/{path}", end=limit)
         return None
 
     def write(self, path: str, data: bytes) -> None:

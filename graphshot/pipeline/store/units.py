@@ -4,7 +4,6 @@ import json
 import secrets
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
@@ -60,12 +59,11 @@ def _read_index(files: Files, path: str) -> Rows | None:
             raise FileNotFoundError(f"{path} is gone")
         return Vectors(**safetensors.numpy.load(data)).take(rows)
 
-    # Another coordinator may have merged and deleted it since it was listed.
-    with suppress(FileNotFoundError), files.open(path) as file:
-        header = json.loads(file.read(int.from_bytes(file.read(8), "little")))
-        index = json.loads(header["__metadata__"]["index"])
-        return Rows(**index | {"widths": tuple(index["widths"])}, read=read)
-    return None
+    length = int.from_bytes(files.read(path, 8) or b"", "little")
+    if not (start := files.read(path, 8 + length)):
+        return None  # Another coordinator has merged and deleted it since it was listed.
+    index = json.loads(json.loads(start[8:])["__metadata__"]["index"])
+    return Rows(**index | {"widths": tuple(index["widths"])}, read=read)
 
 
 def write_draft(
