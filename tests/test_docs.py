@@ -19,8 +19,9 @@ def blocks(page, language):
     return re.findall(rf"```{language}\n(.*?)```", page.read_text(), re.DOTALL)
 
 
-def run_python(page):
+def run_python(page, **names):
     module = ModuleType("example")
+    vars(module).update(names)
     for block in blocks(CHECKOUT / "docs" / page, "python"):
         exec(block, vars(module))
     return module
@@ -34,6 +35,30 @@ def test_the_main_job_in_python(workdir):
     assert run_python("python.md").prediction.labels[0].label == "sunset"
     assert run_python("own-folder.md").scores.mean() == 1
     assert graphshot.load_classifier("my-other-model").classes == ("fireworks", "sunset")
+
+
+def test_the_wordnet_example():
+    assert run_python("wordnet.md").distances[1, 2] < run_python("wordnet.md").distances[0, 1]
+
+
+def test_the_experiment_example(workdir, sample_data):
+    reference = sample_data / "reference/ucf101-i3d.npz"
+    graphshot.import_features(reference, dataset="ucf101", backbone="i3d")
+    example = run_python("adaptive-gcn.md")
+    assert example.run.tally(example.run.learner.fit(example.dense)).accuracy > 0.3
+
+
+def test_the_node_example():
+    import torch
+
+    classes, nodes = torch.arange(40) % 2, torch.arange(38)
+    example = run_python(
+        "citation-networks.md",
+        features=torch.eye(2)[classes],
+        edges=torch.stack([nodes, nodes + 2]),
+        labels=torch.where(torch.arange(40) < 20, classes, -1),
+    )
+    assert example.result.predictions.tolist() == classes.tolist()
 
 
 def test_the_backbone_of_another_package(workdir, monkeypatch):
