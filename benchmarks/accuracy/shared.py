@@ -7,13 +7,12 @@ from dataclasses import replace
 import numpy as np
 
 from graphshot.api.stores import load_features
-from graphshot.pipeline.features import Features
+from graphshot.pipeline.features import Features, embed
 from graphshot.pipeline.media import mostly_videos
 from graphshot.trainer.auto.examples import Examples
 from graphshot.trainer.auto.learner import Learner
 from graphshot.trainer.auto.names import named_task
 from graphshot.trainer.auto.protocols import without_examples
-from graphshot.trainer.linear import embed
 from graphshot.trainer.results import score_runs
 
 

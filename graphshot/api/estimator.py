@@ -11,14 +11,13 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_consistent_length, check_is_fitted, validate_data
 
-from graphshot.pipeline.features import Features, merge_groups
+from graphshot.pipeline.features import Features, embed, merge_groups
 from graphshot.pipeline.media import mostly_videos
 from graphshot.pipeline.settings import UNKNOWN_BACKBONE, Settings
 from graphshot.trainer.auto.examples import Examples
 from graphshot.trainer.auto.learner import Method
 from graphshot.trainer.auto.names import add_classes
 from graphshot.trainer.auto.preparation import make_learner
-from graphshot.trainer.linear import embed
 
 FLOATS = [np.float64, np.float32]
 

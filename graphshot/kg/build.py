@@ -12,7 +12,7 @@ from graphshot.kg.adjacency import sparsify, vectors_with_similarity
 from graphshot.kg.graph import PRETRAINING, Branch, Graph, check_size
 from graphshot.kg.pretraining import pretraining_rows
 from graphshot.kg.text import TEXT_MODEL
-from graphshot.pipeline.features import Features, block_slices, unit_length
+from graphshot.pipeline.features import Features, block_slices, embed, unit_length
 from graphshot.pipeline.store import FeatureSet, Store
 from graphshot.pipeline.store.feature_set import fingerprint
 
@@ -114,8 +114,7 @@ def _plan_visual(request: GraphRequest, feature_set: FeatureSet, load: Loader) -
 
 
 def _mean(features: Features, rows: list[int]) -> np.ndarray:
-    blocks = [unit_length(features.vectors[rows, block]) for block in block_slices(features.widths)]
-    return np.hstack(blocks).mean(axis=0)
+    return embed(features.vectors[rows], features.widths).mean(axis=0)
 
 
 def _plan_wordnet(request: GraphRequest, feature_set: FeatureSet, load: Loader) -> _Plan:

@@ -2,12 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import accumulate, pairwise
+from itertools import accumulate, pairwise, product
 from typing import Self
 
 import numpy as np
 
 from graphshot.pipeline.settings import Settings
+
+ROWS_AT_ONCE = 1024
 
 
 @dataclass(frozen=True)
@@ -53,6 +55,15 @@ def block_slices(widths: tuple[int, ...]) -> list[slice]:
 def unit_length(vectors: np.ndarray) -> np.ndarray:
     """Scale the last axis to length one. Zero vectors stay zero."""
     return vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-12)
+
+
+def embed(vectors: np.ndarray, widths: tuple[int, ...]) -> np.ndarray:
+    """Give each backbone's block unit length, so that no backbone outweighs another by scale."""
+    embedded = np.empty(vectors.shape, np.result_type(vectors, np.float32))
+    for start, block in product(range(0, len(vectors), ROWS_AT_ONCE), block_slices(widths)):
+        rows = slice(start, start + ROWS_AT_ONCE)
+        embedded[rows, block] = unit_length(vectors[rows, block])
+    return embedded
 
 
 def merge_groups(groups: Sequence[str], hashes: Sequence[str]) -> list[str]:

@@ -1,23 +1,11 @@
 """The classifier that class means, ridge, the GCNs and ``auto`` all produce."""
 
 from dataclasses import dataclass, field
-from itertools import product
 
 import numpy as np
 
-from graphshot.pipeline.features import block_slices, unit_length
+from graphshot.pipeline.features import embed
 from graphshot.trainer.saved import Classifier
-
-ROWS_AT_ONCE = 1024
-
-
-def embed(vectors: np.ndarray, widths: tuple[int, ...]) -> np.ndarray:
-    """Give each backbone's block unit length, so that no backbone outweighs another by scale."""
-    embedded = np.empty(vectors.shape, np.result_type(vectors, np.float32))
-    for start, block in product(range(0, len(vectors), ROWS_AT_ONCE), block_slices(widths)):
-        rows = slice(start, start + ROWS_AT_ONCE)
-        embedded[rows, block] = unit_length(vectors[rows, block])
-    return embedded
 
 
 def softmax(logits: np.ndarray) -> np.ndarray:

@@ -2,11 +2,11 @@
 
 import numpy as np
 
+from graphshot.pipeline.features import embed
 from graphshot.pipeline.settings import UNKNOWN_BACKBONE, Settings
 from graphshot.trainer.auto.evidence import Evidence
 from graphshot.trainer.auto.examples import Examples
 from graphshot.trainer.auto.task import Task
-from graphshot.trainer.linear import embed
 
 WIDTH = 48
 CENTRES = np.random.default_rng(0).normal(size=(12, WIDTH))

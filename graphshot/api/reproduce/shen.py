@@ -17,6 +17,7 @@ from graphshot.kg import wordnet
 from graphshot.kg.picture import node_label
 from graphshot.pipeline.datasets import get_dataset, scan
 from graphshot.pipeline.devices import resolve_device
+from graphshot.pipeline.features import embed
 from graphshot.pipeline.store import Store
 from graphshot.trainer.episodic.ablation import (
     BOTH,
@@ -30,7 +31,6 @@ from graphshot.trainer.episodic.ablation import (
 from graphshot.trainer.episodic.baselines import class_means
 from graphshot.trainer.episodic.pools import EPISODES, PAPER_QUERIES, make_benchmark
 from graphshot.trainer.episodic.scores import Accuracies, score_role
-from graphshot.trainer.linear import embed
 from graphshot.trainer.results import Row, Score, Table
 
 log = logging.getLogger(__name__)

@@ -11,14 +11,13 @@ from graphshot.errors import BadFileError, GraphshotError
 from graphshot.kg import wordnet
 from graphshot.kg.picture import node_label
 from graphshot.pipeline.devices import resolve_device
-from graphshot.pipeline.features import Features
+from graphshot.pipeline.features import Features, embed
 from graphshot.pipeline.store import Store
 from graphshot.trainer.episodic.baselines import BASELINES, linear_classifier
 from graphshot.trainer.episodic.episodes import Scorer
 from graphshot.trainer.episodic.pools import EPISODES, PAPER_QUERIES, Benchmark, make_benchmark
 from graphshot.trainer.episodic.scores import INFORMED_NOTE, Accuracies, score_role
 from graphshot.trainer.episodic.sheet import draw_examples
-from graphshot.trainer.linear import embed
 from graphshot.trainer.results import Outcome
 from graphshot.trainer.saved import Classifier
 from graphshot.trainer.transfer.splits import choose_split, is_complete
@@ -57,7 +56,7 @@ def run(options: TrainOptions) -> Outcome:
 
     classifier: Classifier | None = None
     if options.method == "gnn" or (options.method == "auto" and benchmark.tuning):
-        classifier, scorers["gnn"], learned = _gnn(options, features, benchmark, distances)
+        classifier, scorers["gnn"], learned = _gnn(options, features, vectors, benchmark, distances)
         runs = learned | runs
         protocol |= {"recipe": options.recipe, "graph_loss": options.graph_loss}
 
@@ -118,7 +117,11 @@ def check_graph_loss(form: str) -> None:
 
 
 def _gnn(
-    options: TrainOptions, features: Features, benchmark: Benchmark, distances: np.ndarray | None
+    options: TrainOptions,
+    features: Features,
+    vectors: np.ndarray,
+    benchmark: Benchmark,
+    distances: np.ndarray | None,
 ) -> tuple[Classifier, Scorer, dict[str, list[Accuracies]]]:
     """The first seed's classifier and scorer, and every seed's accuracies."""
     from graphshot.trainer.episodic.classifier import gnn_classifier
@@ -126,7 +129,7 @@ def _gnn(
     from graphshot.trainer.episodic.knowledge import informed_scorer
     from graphshot.trainer.episodic.losses import Objective
 
-    vectors, device = embed(features.vectors, features.widths), resolve_device(options.device)
+    device = resolve_device(options.device)
     objective = Objective.of(str(options.graph_loss), distances)
     runs: dict[str, list[Accuracies]] = {}
     for seed in reversed(range(options.seeds or 1)):

@@ -12,8 +12,7 @@ from graphshot.errors import GraphshotError
 from graphshot.kg.words import node_words
 from graphshot.pipeline.backbones import reads_text, text_vectors
 from graphshot.pipeline.devices import resolve_device
-from graphshot.pipeline.features import block_slices, unit_length
-from graphshot.trainer.linear import embed
+from graphshot.pipeline.features import block_slices, embed, unit_length
 from graphshot.trainer.transfer.draws import draw
 from graphshot.trainer.transfer.evaluation import Tally
 from graphshot.trainer.transfer.methods import Fit, Learner
@@ -45,8 +44,7 @@ class Experiment:
     @classmethod
     def open(cls, options: TrainOptions) -> Self:
         """Settle the graphs and the shots. V-KG is made of examples, so it goes with them."""
-        if options.few_shot is False and options.shots:
-            raise GraphshotError("--zero-shot takes no examples. Drop --shots, or pass --few-shot.")
+        options.check_shots()
         asked = parse_graphs(options.kg) if options.kg else []
         few_shot = options.few_shot
         if few_shot is None:

@@ -9,7 +9,7 @@ from graphshot.api.training.labels import COLUMNS, Listed, apply_labels
 from graphshot.api.training.options import TrainOptions
 from graphshot.errors import GraphshotError
 from graphshot.kg.names import read_classes
-from graphshot.pipeline.features import Features
+from graphshot.pipeline.features import Features, embed
 from graphshot.pipeline.media import mostly_videos
 from graphshot.trainer.auto import protocols, summary
 from graphshot.trainer.auto.examples import Examples
@@ -17,7 +17,7 @@ from graphshot.trainer.auto.item_graph import ItemGraph
 from graphshot.trainer.auto.learner import Learner, Method
 from graphshot.trainer.auto.names import add_classes
 from graphshot.trainer.auto.preparation import make_learner
-from graphshot.trainer.linear import LinearClassifier, embed
+from graphshot.trainer.linear import LinearClassifier
 from graphshot.trainer.results import Outcome, Predictions
 from graphshot.trainer.spreadsheet import to_csv
 
@@ -69,8 +69,7 @@ def run(options: TrainOptions) -> Outcome:
 
 
 def _check(options: TrainOptions) -> None:
-    if options.few_shot is False and options.shots:
-        raise GraphshotError("--zero-shot takes no examples. Drop --shots, or pass --few-shot.")
+    options.check_shots()
     if options.recipe == "paper" or options.text_vectors or options.senses:
         raise GraphshotError(
             "--recipe paper, --text-vectors and --senses are for the papers' methods. "

@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
+from graphshot.errors import GraphshotError
+
 Method = Literal["adaptive-gcn", "gcn", "gnn", "class-mean", "ridge", "auto"]
 Recipe = Literal["default", "paper"]
 
@@ -33,3 +35,7 @@ class TrainOptions:
     unlabelled: bool = False
     device: str = "auto"
     broker: str | None = None
+
+    def check_shots(self) -> None:
+        if self.few_shot is False and self.shots:
+            raise GraphshotError("--zero-shot takes no examples. Drop --shots, or pass --few-shot.")

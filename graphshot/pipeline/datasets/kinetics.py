@@ -3,11 +3,9 @@
 import re
 from dataclasses import replace
 
-from graphshot.pipeline.datasets.folder import SPLITS
-from graphshot.pipeline.datasets.official import file_name
+from graphshot.pipeline.datasets.official import file_name, split_rows
 from graphshot.pipeline.datasets.walk import Listing
 from graphshot.pipeline.items import Item
-from graphshot.pipeline.lists import read_table
 
 NAME = re.compile(r"(.{11})(_\d{6}_\d{6})?\.\w+")
 
@@ -15,10 +13,8 @@ NAME = re.compile(r"(.{11})(_\d{6}_\d{6})?\.\w+")
 def label_kinetics(listing: Listing) -> Listing:
     """Each YouTube video gives one clip. A copy under ``replacement`` supersedes the original."""
     entries = {
-        row["youtube_id"]: (row["label"], SPLITS[path.stem.lower()])
-        for path in listing.lists
-        if path.suffix.lower() == ".csv" and path.stem.lower() in SPLITS
-        for row in read_table(path, ("label", "youtube_id"))
+        row["youtube_id"]: (row["label"], split)
+        for row, split in split_rows(listing, ("label", "youtube_id"))
     }
     replaced = {file_name(item.path) for item in listing.items if _is_replacement(item)}
     originals = (

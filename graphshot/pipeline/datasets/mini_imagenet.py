@@ -3,11 +3,9 @@
 import re
 from dataclasses import replace
 
-from graphshot.pipeline.datasets.folder import SPLITS
-from graphshot.pipeline.datasets.official import file_name
+from graphshot.pipeline.datasets.official import file_name, split_rows
 from graphshot.pipeline.datasets.walk import Listing
 from graphshot.pipeline.items import Item
-from graphshot.pipeline.lists import read_table
 
 WORDNET_ID = re.compile(r"n\d{8}")
 HELD_OUT = {
@@ -27,10 +25,8 @@ CLASS_SPLITS = {wnid: split for split, wnids in HELD_OUT.items() for wnid in wni
 def label_mini_imagenet(listing: Listing) -> Listing:
     """The CSVs decide, then folders that split the classes, then the official split."""
     entries = {
-        file_name(row["filename"]): (row["label"], SPLITS[path.stem.lower()])
-        for path in listing.lists
-        if path.suffix.lower() == ".csv" and path.stem.lower() in SPLITS
-        for row in read_table(path, ("filename", "label"))
+        file_name(row["filename"]): (row["label"], split)
+        for row, split in split_rows(listing, ("filename", "label"))
     }
     placings = {(item.label, item.split) for item in listing.items if item.split}
     by_class = len(placings) == len({label for label, _ in placings})

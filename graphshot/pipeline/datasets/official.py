@@ -1,11 +1,13 @@
 """What the benchmarks' layouts have in common."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import PurePosixPath
 
+from graphshot.pipeline.datasets.folder import SPLITS
 from graphshot.pipeline.datasets.walk import Listing
 from graphshot.pipeline.items import Item
+from graphshot.pipeline.lists import read_table
 
 
 def file_name(path: str) -> str:
@@ -14,6 +16,13 @@ def file_name(path: str) -> str:
 
 def folder_name(path: str) -> str:
     return path.rpartition("/")[0].rpartition("/")[2]
+
+
+def split_rows(listing: Listing, columns: tuple[str, ...]) -> Iterator[tuple[dict[str, str], str]]:
+    """The rows of ``train.csv``, ``val.csv`` and ``test.csv``, each with its split."""
+    for path in listing.lists:
+        if path.suffix.lower() == ".csv" and (split := SPLITS.get(path.stem.lower())):
+            yield from ((row, split) for row in read_table(path, columns))
 
 
 def below_wrappers(listing: Listing, items: Iterable[Item], missing: int) -> Listing:

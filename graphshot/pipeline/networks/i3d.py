@@ -9,13 +9,11 @@ from torch.nn import functional as F
 Triple = tuple[int, int, int]
 
 
-def pad_same(x: Tensor, kernel: Triple, stride: Triple) -> Tensor:
-    """TensorFlow's "same" padding, which puts the odd element at the end."""
-    padding: list[int] = []
-    for size, window, step in zip(x.shape[2:], kernel, stride, strict=True):
-        total = max(window - (int(size) % step or step), 0)
-        padding = [total // 2, total - total // 2, *padding]
-    return F.pad(x, padding)
+def same_padding(x: Tensor, kernel: Triple, stride: Triple) -> list[tuple[int, int]]:
+    """TensorFlow's "same" padding before and after each axis. The odd element goes at the end."""
+    axes = zip(x.shape[2:], kernel, stride, strict=True)
+    totals = [max(window - (int(size) % step or step), 0) for size, window, step in axes]
+    return [(total // 2, total - total // 2) for total in totals]
 
 
 class Unit(nn.Module):
@@ -28,7 +26,8 @@ class Unit(nn.Module):
 
     def forward(self, x: Tensor) -> Tensor:
         if self.stride > 1:
-            x = pad_same(x, (self.kernel,) * 3, (self.stride,) * 3)
+            time, height, width = same_padding(x, (self.kernel,) * 3, (self.stride,) * 3)
+            x = F.pad(x, (*width, *height, *time))
         return F.relu(self.bn(self.conv3d(x)))
 
 
@@ -40,10 +39,7 @@ class Downsample(nn.Module):
         self.kernel, self.stride = kernel, stride
 
     def forward(self, x: Tensor) -> Tensor:
-        before = [
-            max(window - (int(size) % step or step), 0) // 2
-            for size, window, step in zip(x.shape[2:], self.kernel, self.stride, strict=True)
-        ]
+        before = [first for first, _ in same_padding(x, self.kernel, self.stride)]
         return F.max_pool3d(x, self.kernel, self.stride, before, ceil_mode=True)
 
 

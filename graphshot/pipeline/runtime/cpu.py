@@ -1,7 +1,6 @@
 """Running a network on the CPU through OpenVINO. Once converted, it needs no torch."""
 
 import hashlib
-import logging
 import os
 import threading
 import warnings
@@ -17,8 +16,6 @@ from graphshot.pipeline.runtime.runner import Runner
 os.environ["OPENVINO_TELEMETRY_OPTOUT"] = "1"  # OpenVINO and NNCF read this as they are imported.
 
 import openvino as ov
-
-log = logging.getLogger(__name__)
 
 
 def converted_path(*identity: object) -> Path:

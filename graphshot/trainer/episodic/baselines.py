@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from graphshot.pipeline.features import Features, unit_length
+from graphshot.pipeline.features import Features, embed, unit_length
 from graphshot.trainer import baselines as whole
 from graphshot.trainer.episodic.episodes import Scorer, Tasks
-from graphshot.trainer.linear import LinearClassifier, embed, softmax
+from graphshot.trainer.linear import LinearClassifier, softmax
 
 
 def class_means(vectors: np.ndarray) -> Scorer:

@@ -8,13 +8,13 @@ import numpy as np
 import torch
 
 from graphshot.errors import GraphshotError
-from graphshot.pipeline.features import Features
+from graphshot.pipeline.features import Features, embed
 from graphshot.trainer.episodic.corrected import CorrectedMeans
 from graphshot.trainer.episodic.gnn import Gnn
 from graphshot.trainer.episodic.paper import PaperGnn
 from graphshot.trainer.episodic.pools import Benchmark
 from graphshot.trainer.episodic.space import Space, mean_by_class
-from graphshot.trainer.linear import embed, softmax
+from graphshot.trainer.linear import softmax
 from graphshot.trainer.saved import Classifier
 
 PAIRS_AT_ONCE = 20_000
