@@ -14,10 +14,15 @@ from torch_geometric.nn import GCNConv
 from torch_geometric.utils import to_torch_csr_tensor
 
 from benchmarks.measure import compare, require, sample_data, timed
-from graphshot.trainer.citation.gcn import GcnRecipe, initial_weights, train_adaptive, train_plain
-from graphshot.trainer.citation.graph import NodeGraph
-from graphshot.trainer.citation.planetoid import NETWORKS, read_planetoid
-from graphshot.trainer.citation.task import read_task
+from graphshot.trainer.papers.citation.gcn import (
+    GcnRecipe,
+    initial_weights,
+    train_adaptive,
+    train_plain,
+)
+from graphshot.trainer.papers.citation.graph import NodeGraph
+from graphshot.trainer.papers.citation.planetoid import NETWORKS, read_planetoid
+from graphshot.trainer.papers.citation.task import read_task
 
 RECIPE = GcnRecipe()
 # With no dropout, SoftTriple or share for the learned graph, all must take the same steps.

@@ -14,10 +14,10 @@ import graphshot
 from benchmarks.measure import sample_data
 from graphshot.api.training.experiment import Experiment
 from graphshot.api.training.options import Recipe, TrainOptions
+from graphshot.trainer.papers.transfer.evaluation import Tally, score_tallies
+from graphshot.trainer.papers.transfer.methods import refine_on_queries
+from graphshot.trainer.papers.transfer.recipes import ablations
 from graphshot.trainer.results import score_runs
-from graphshot.trainer.transfer.evaluation import Tally, score_tallies
-from graphshot.trainer.transfer.methods import refine_on_queries
-from graphshot.trainer.transfer.recipes import ablations
 
 FUSED = "a-kg+vn-kg+v-kg"
 REFERENCES = {"ucf101": "i3d", "mini-imagenet": "dinov2"}

@@ -14,11 +14,11 @@ import graphshot
 from benchmarks.measure import compare, require, sample_data, timed
 from graphshot.api.training.experiment import Experiment
 from graphshot.api.training.options import TrainOptions
-from graphshot.trainer.transfer import deep_gcn, kernel_gcn
-from graphshot.trainer.transfer.algorithm import train_network
-from graphshot.trainer.transfer.equations import TEMPERATURE
-from graphshot.trainer.transfer.problem import Problem
-from graphshot.trainer.transfer.recipes import DEFAULT, PAPER, Recipe
+from graphshot.trainer.papers.transfer import deep_gcn, kernel_gcn
+from graphshot.trainer.papers.transfer.algorithm import train_network
+from graphshot.trainer.papers.transfer.equations import TEMPERATURE
+from graphshot.trainer.papers.transfer.problem import Problem
+from graphshot.trainer.papers.transfer.recipes import DEFAULT, PAPER, Recipe
 
 SEEDS = 5
 PAPER_EPOCHS = 35

@@ -12,10 +12,10 @@ from easyfsl.utils import evaluate
 from torch.utils.data import DataLoader, Sampler
 
 from benchmarks.measure import compare, require, sample_data, timed
+from graphshot.pipeline.collection import unit_length
 from graphshot.pipeline.datasets.mini_imagenet import CLASS_SPLITS
-from graphshot.pipeline.features import unit_length
-from graphshot.trainer.episodic.baselines import class_means
-from graphshot.trainer.episodic.episodes import QUERIES_PER_CLASS, Episodes, Pool, accuracies
+from graphshot.trainer.papers.episodic.baselines import class_means
+from graphshot.trainer.papers.episodic.episodes import QUERIES_PER_CLASS, Episodes, Pool, accuracies
 
 EPISODES, WAYS = 10_000, 5
 

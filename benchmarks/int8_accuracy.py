@@ -5,7 +5,7 @@ import numpy as np
 import graphshot as api
 from benchmarks.commands import scratch
 from benchmarks.measure import sample_data
-from graphshot.pipeline.features import unit_length
+from graphshot.pipeline.collection import unit_length
 from graphshot.trainer.results import score_runs
 
 DRAWS = 200

@@ -11,7 +11,7 @@ from graphshot.pipeline.backbones import get_backbone
 from graphshot.pipeline.datasets import scan
 from graphshot.pipeline.sampling import choose_settings
 from graphshot.pipeline.store import Store
-from graphshot.pipeline.store.feature_set import Recipe
+from graphshot.pipeline.store.feature_set import Source
 from graphshot.pipeline.store.units import Extracted, write_unit_file
 
 CLASSES, WIDTH, UNIT = 400, 1024, 32
@@ -24,7 +24,7 @@ def interrupted_run(root: Path, store: Path, count: int) -> float:
     for number in range(count):
         (root / f"class {number % CLASSES}/{number}.mp4").touch()
     listing, files = scan("folder", root), Store.create(store).files
-    recipe = Recipe("folder", str(listing.root), choose_settings([get_backbone("i3d")]))
+    recipe = Source("folder", str(listing.root), choose_settings([get_backbone("i3d")]))
     chance, total, times = np.random.default_rng(0), 0.0, np.zeros((1, 2))
     centres = chance.standard_normal((CLASSES, WIDTH), dtype=np.float32) / 6
     for start in range(0, count, UNIT):

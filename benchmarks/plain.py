@@ -80,7 +80,7 @@ def model_card(name: str) -> Recipe:
 
 
 if __name__ == "__main__":  # Label one video with X-CLIP and the weights of a saved classifier.
-    from graphshot.trainer.saved import load_classifier
+    from graphshot.trainer.model import load_classifier
 
     classifier = load_classifier(sys.argv[1])
     scores = classifier.probabilities(model_card("xclip")([Path(sys.argv[2])]))[0]

@@ -23,8 +23,8 @@ if TYPE_CHECKING:
     from graphshot.api.stores import load_features as load_features
     from graphshot.api.train import train as train
     from graphshot.api.worker import run_worker as run_worker
-    from graphshot.trainer.citation.gcn import GcnRecipe as GcnRecipe
-    from graphshot.trainer.saved import load_classifier as load_classifier
+    from graphshot.trainer.model import load_classifier as load_classifier
+    from graphshot.trainer.papers.citation.gcn import GcnRecipe as GcnRecipe
 
 # Each name is imported on first use, since some of them bring in torch.
 _MODULES = {
@@ -44,8 +44,8 @@ _MODULES = {
     "load_features": "api.stores",
     "train": "api.train",
     "run_worker": "api.worker",
-    "GcnRecipe": "trainer.citation.gcn",
-    "load_classifier": "trainer.saved",
+    "GcnRecipe": "trainer.papers.citation.gcn",
+    "load_classifier": "trainer.model",
 }
 
 

@@ -6,13 +6,13 @@ from itertools import combinations
 import numpy as np
 
 from benchmarks.accuracy import shared
-from graphshot.pipeline.features import Features, block_slices
+from graphshot.pipeline.collection import Collection, block_slices
 from graphshot.trainer.auto.examples import draw
 
 DRAWS = 10
 
 
-def with_backbones(features: Features, chosen: tuple[int, ...]) -> Features:
+def with_backbones(features: Collection, chosen: tuple[int, ...]) -> Collection:
     blocks = block_slices(features.widths)
     return replace(
         features,
@@ -22,7 +22,7 @@ def with_backbones(features: Features, chosen: tuple[int, ...]) -> Features:
     )
 
 
-def measure(features: Features) -> list[str]:
+def measure(features: Collection) -> list[str]:
     learner = shared.learner_for(features)
     items = learner.examples
     cells = [""]

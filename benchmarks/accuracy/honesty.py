@@ -8,7 +8,7 @@ from benchmarks.accuracy import shared
 from graphshot.trainer.auto import protocols
 from graphshot.trainer.auto.examples import draw
 from graphshot.trainer.auto.learner import Learner
-from graphshot.trainer.measures import calibration_error
+from graphshot.trainer.metrics import calibration_error
 
 DRAWS, SHOTS = 20, 5
 COLUMNS = ("Estimate", "Its interval", "Kept aside", "Inside", "Calibration error")

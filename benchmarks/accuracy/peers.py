@@ -7,7 +7,7 @@ import torch
 from easyfsl import methods
 
 from benchmarks.accuracy import shared
-from graphshot.pipeline.features import unit_length
+from graphshot.pipeline.collection import unit_length
 from graphshot.trainer.auto.examples import draw
 from graphshot.trainer.auto.item_graph import ItemGraph
 from graphshot.trainer.auto.learner import Learner

@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from graphshot.api.stores import load_features
-from graphshot.pipeline.features import Features, embed
+from graphshot.pipeline.collection import Collection, embed
 from graphshot.pipeline.media import mostly_videos
 from graphshot.trainer.auto.examples import Examples
 from graphshot.trainer.auto.learner import Learner
@@ -16,7 +16,7 @@ from graphshot.trainer.auto.protocols import without_examples
 from graphshot.trainer.results import score_runs
 
 
-def feature_sets(purpose: str | None) -> Iterator[Features]:
+def feature_sets(purpose: str | None) -> Iterator[Collection]:
     parser = argparse.ArgumentParser(description=purpose)
     parser.add_argument("store")
     parser.add_argument("features", nargs="*", default=[None])
@@ -24,7 +24,7 @@ def feature_sets(purpose: str | None) -> Iterator[Features]:
     return (load_features(name, store=arguments.store) for name in arguments.features)
 
 
-def learner_for(features: Features) -> Learner:
+def learner_for(features: Collection) -> Learner:
     """A learner that holds every item as an example."""
     classes, labels = np.unique(features.labels, return_inverse=True)
     names = dict.fromkeys(classes.tolist(), "")

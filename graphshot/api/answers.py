@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from graphshot.pipeline.items import Failure, Item
+from graphshot.pipeline.spreadsheet import to_csv
 from graphshot.pipeline.store.rows import Location, blocks_of, gather
-from graphshot.trainer.saved import Classifier
-from graphshot.trainer.spreadsheet import to_csv
+from graphshot.trainer.model import Model
 from graphshot.trainer.timeline import UNSURE, Segment, find_segments
 
 
@@ -57,7 +57,7 @@ class Answers:
 
 
 def answer_all(
-    classifier: Classifier, stored: list[tuple[Item, Location]], top: int, timeline: bool
+    classifier: Model, stored: list[tuple[Item, Location]], top: int, timeline: bool
 ) -> Iterator[Prediction]:
     counts = [source.counts[row] for _, (source, row) in stored]
     for block in blocks_of(counts, sum(classifier.widths)):

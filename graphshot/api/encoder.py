@@ -16,22 +16,27 @@ from graphshot.api.training.episodic import check_graph_loss
 from graphshot.errors import BadFileError, GraphshotError
 from graphshot.kg import wordnet
 from graphshot.pipeline.backbones.models.conv4 import BACKBONE
+from graphshot.pipeline.collection import Collection, unit_length
 from graphshot.pipeline.datasets import scan
 from graphshot.pipeline.devices import count_cores, resolve_device
-from graphshot.pipeline.features import Features, unit_length
 from graphshot.pipeline.images import frame_image, read_image
 from graphshot.pipeline.items import Failure, Item
 from graphshot.pipeline.media import is_image
 from graphshot.pipeline.networks.conv4 import SIDE, WIDTH, Conv4
-from graphshot.trainer.episodic.baselines import class_means
-from graphshot.trainer.episodic.end_to_end import train_end_to_end
-from graphshot.trainer.episodic.gnn import scorer, training_pool
-from graphshot.trainer.episodic.loop import Checkpoint, save_tensors
-from graphshot.trainer.episodic.losses import ALPHA, Objective
-from graphshot.trainer.episodic.pixels import encode
-from graphshot.trainer.episodic.pools import EPISODES, PAPER_QUERIES, Benchmark, make_benchmark
-from graphshot.trainer.episodic.pretraining import pretrain
-from graphshot.trainer.episodic.scores import score_role
+from graphshot.trainer.papers.episodic.baselines import class_means
+from graphshot.trainer.papers.episodic.end_to_end import train_end_to_end
+from graphshot.trainer.papers.episodic.gnn import scorer, training_pool
+from graphshot.trainer.papers.episodic.loop import Checkpoint, save_tensors
+from graphshot.trainer.papers.episodic.losses import ALPHA, Objective
+from graphshot.trainer.papers.episodic.pixels import encode
+from graphshot.trainer.papers.episodic.pools import (
+    EPISODES,
+    PAPER_QUERIES,
+    Benchmark,
+    make_benchmark,
+)
+from graphshot.trainer.papers.episodic.pretraining import pretrain
+from graphshot.trainer.papers.episodic.scores import score_role
 from graphshot.trainer.results import Score
 
 log = logging.getLogger(__name__)
@@ -115,7 +120,7 @@ def train_encoder(
 
 def _read_images(
     dataset: str, root: str | Path | None
-) -> tuple[Features, torch.Tensor, list[Failure]]:
+) -> tuple[Collection, torch.Tensor, list[Failure]]:
     """The labelled images as bytes (items, 84, 84, 3), and what is known of them."""
     listing = scan(dataset, root)
     found = [item for item in listing.items if item.label and is_image(item.path)]
@@ -146,7 +151,7 @@ def _read_images(
     columns = np.array(kept, dtype=object).reshape(-1, 5).T
     paths, labels, groups, splits, hashes = (column.astype(str) for column in columns)
     no_vectors = np.empty((len(kept), 0), dtype=np.float32)
-    items = Features("", dataset, "", (), (), paths, labels, groups, splits, hashes, no_vectors)
+    items = Collection("", dataset, "", (), (), paths, labels, groups, splits, hashes, no_vectors)
     return items, torch.from_numpy(pixels[: len(kept)]), failed
 
 

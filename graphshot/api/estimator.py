@@ -11,7 +11,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_consistent_length, check_is_fitted, validate_data
 
-from graphshot.pipeline.features import Features, embed, merge_groups
+from graphshot.pipeline.collection import Collection, embed, merge_groups
 from graphshot.pipeline.media import mostly_videos
 from graphshot.pipeline.settings import UNKNOWN_BACKBONE, Settings
 from graphshot.trainer.auto.examples import Examples
@@ -57,7 +57,7 @@ class FewShotClassifier(ClassifierMixin, BaseEstimator):
         self.video = video
 
     @classmethod
-    def for_features(cls, features: Features, **parameters: Any) -> Self:
+    def for_features(cls, features: Collection, **parameters: Any) -> Self:
         """An unfitted classifier for vectors like those of ``features``."""
         video = mostly_videos(features.paths.tolist())
         return cls(settings=features.settings, widths=features.widths, video=video, **parameters)

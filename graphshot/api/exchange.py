@@ -14,7 +14,7 @@ from graphshot.pipeline.items import Item, item_key
 from graphshot.pipeline.sampling import parse_backbones
 from graphshot.pipeline.settings import UNKNOWN_BACKBONE, Settings
 from graphshot.pipeline.store import FeatureSet, Store
-from graphshot.pipeline.store.feature_set import Recipe, check_name
+from graphshot.pipeline.store.feature_set import Source, check_name
 from graphshot.pipeline.store.publish import digest, free_name, publish
 from graphshot.pipeline.store.rows import Rows
 from graphshot.pipeline.store.table import Table
@@ -75,7 +75,7 @@ def import_features(
     keys = [item.key for item in items]
     rows = Rows(keys, hashes, [0] * len(keys), vectors.counts.tolist(), widths, {}, vectors.take)
     stored = [(item, (rows, row)) for row, item in enumerate(items)]
-    recipe, opened = Recipe(dataset, "", settings), Store.create(store_url(store))
+    recipe, opened = Source(dataset, "", settings), Store.create(store_url(store))
     stem = Path(path).resolve().stem if dataset == "folder" else dataset
     contents = digest(recipe, stored, ())
     with opened.files.explaining_errors():

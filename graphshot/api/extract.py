@@ -9,13 +9,14 @@ from typing import Literal, get_args
 
 from graphshot.api.stores import store_url
 from graphshot.errors import GraphshotError
+from graphshot.pipeline.backbones.registry import default_backbones
 from graphshot.pipeline.datasets import Listing, get_dataset, scan
 from graphshot.pipeline.devices import resolve_devices
 from graphshot.pipeline.items import Failure
 from graphshot.pipeline.sampling import choose_settings, parse_backbones
 from graphshot.pipeline.settings import Settings
 from graphshot.pipeline.store import Store
-from graphshot.pipeline.store.feature_set import Recipe, fingerprint
+from graphshot.pipeline.store.feature_set import Source, fingerprint
 from graphshot.pipeline.store.update import Update
 from graphshot.pipeline.store.weights import share_weights
 from graphshot.workers.coordinator import Coordinator, Work
@@ -24,8 +25,6 @@ from graphshot.workers.local import LocalExecutor
 
 log = logging.getLogger(__name__)
 
-VIDEO_BACKBONE = "xclip+siglip"
-IMAGE_BACKBONE = "siglip+dinov2"
 Precision = Literal["auto", "float32", "int8"]
 
 
@@ -82,7 +81,7 @@ def extract(
     with opened.files.explaining_errors():
         if precision == "int8":
             settings = tuple(_calibrated(opened, one, listing) for one in settings)
-        recipe = Recipe(dataset, str(listing.root), settings)
+        recipe = Source(dataset, str(listing.root), settings)
         update = Update(opened, recipe, listing, lambda: scan(dataset, root), name)
         before = {item.key for item, _ in update.plan.stored}
         todo = update.plan.pending + [item for item, _ in update.plan.failed if retry_failed]
@@ -109,7 +108,7 @@ def extract(
 
 
 def default_backbone(listing: Listing) -> str:
-    return VIDEO_BACKBONE if listing.mostly_videos else IMAGE_BACKBONE
+    return default_backbones(listing.mostly_videos)
 
 
 def _describe(dataset: str, listing: Listing) -> None:

@@ -16,9 +16,9 @@ from graphshot.kg.names import class_phrase, read_classes
 from graphshot.kg.pretraining import pretraining_rows, twins
 from graphshot.pipeline.store import Store
 from graphshot.pipeline.store.weights import fetch_weights
-from graphshot.trainer.transfer.draws import Items, draw
-from graphshot.trainer.transfer.problem import in_problem_order
-from graphshot.trainer.transfer.splits import Split, choose_split, require_known
+from graphshot.trainer.papers.transfer.draws import Items, draw
+from graphshot.trainer.papers.transfer.problem import in_problem_order
+from graphshot.trainer.papers.transfer.splits import Split, choose_split, require_known
 
 log = logging.getLogger(__name__)
 SHOTS = 5

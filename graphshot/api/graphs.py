@@ -12,7 +12,7 @@ from graphshot.errors import GraphshotError
 from graphshot.kg.files import write_graph
 from graphshot.kg.graph import Graph
 from graphshot.pipeline.atomic import replacing
-from graphshot.trainer.transfer.splits import require_known
+from graphshot.trainer.papers.transfer.splits import require_known
 
 StrPath = str | Path
 

@@ -9,10 +9,10 @@ from tqdm import tqdm
 
 from graphshot.errors import GraphshotError
 from graphshot.pipeline.devices import resolve_device
-from graphshot.trainer.citation.gcn import GcnRecipe
-from graphshot.trainer.citation.graph import Labelled
-from graphshot.trainer.citation.methods import Answer, NodeMethod, NodeTrainer
-from graphshot.trainer.citation.task import NodeTask, read_task
+from graphshot.trainer.papers.citation.gcn import GcnRecipe
+from graphshot.trainer.papers.citation.graph import Labelled
+from graphshot.trainer.papers.citation.methods import Answer, NodeMethod, NodeTrainer
+from graphshot.trainer.papers.citation.task import NodeTask, read_task
 from graphshot.trainer.results import Score, score_runs
 
 if TYPE_CHECKING:

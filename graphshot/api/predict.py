@@ -21,7 +21,7 @@ from graphshot.pipeline.settings import UNKNOWN_BACKBONE, Settings
 from graphshot.pipeline.store import Store
 from graphshot.pipeline.store.rows import gather
 from graphshot.pipeline.store.weights import fetch_weights
-from graphshot.trainer.saved import Classifier, load_classifier
+from graphshot.trainer.model import Model, load_classifier
 
 log = logging.getLogger(__name__)
 
@@ -29,7 +29,7 @@ log = logging.getLogger(__name__)
 def predict(
     paths: str | Path | Iterable[str | Path],
     *,
-    model: str | Path | Classifier | None = None,
+    model: str | Path | Model | None = None,
     labels: Sequence[str] | None = None,
     support: str | Path | None = None,
     top: int = 3,
@@ -51,7 +51,7 @@ def predict(
             settings, build = _from_names(labels or (), backbone, listing)
             building = pool.submit(build)
         else:
-            classifier = model if isinstance(model, Classifier) else load_classifier(model)
+            classifier = model if isinstance(model, Model) else load_classifier(model)
             settings = _runnable(classifier.settings, weights, found)
             if support:
                 classifier = _with_supports(
@@ -66,7 +66,7 @@ def predict(
 
 def _from_names(
     labels: Sequence[str], backbone: str | None, listing: Listing
-) -> tuple[tuple[Settings, ...], Callable[[], Classifier]]:
+) -> tuple[tuple[Settings, ...], Callable[[], Model]]:
     from graphshot.kg.names import class_phrase
     from graphshot.trainer.auto.names import classifier_from_names
 
@@ -105,12 +105,12 @@ def _runnable(
 
 
 def _with_supports(
-    classifier: Classifier,
+    classifier: Model,
     listing: Listing,
     settings: tuple[Settings, ...],
     store: Store | None,
     device: str,
-) -> Classifier:
+) -> Model:
     if not hasattr(classifier, "with_supports"):
         raise GraphshotError("--support needs a GNN. Train one with --method gnn, or leave it out.")
     labelled = replace(listing, items=[item for item in listing.items if item.label])

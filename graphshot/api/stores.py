@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from graphshot.pipeline.features import Features
+from graphshot.pipeline.collection import Collection
 from graphshot.pipeline.store import Store
 
 
@@ -13,6 +13,6 @@ def store_url(store: str | Path | None) -> str:
 
 def load_features(
     features: str | None = None, *, dataset: str | None = None, store: str | Path | None = None
-) -> Features:
+) -> Collection:
     """A feature set's pooled vectors, with their paths, labels, groups and splits."""
     return Store.open(store_url(store)).load(features, dataset)

@@ -11,8 +11,8 @@ from graphshot.api.training.output import REPORT, save_outcome
 from graphshot.errors import GraphshotError
 from graphshot.pipeline.store import Store
 from graphshot.pipeline.store.weights import fetch_weights
+from graphshot.trainer.model import Model
 from graphshot.trainer.results import Outcome, Score
-from graphshot.trainer.saved import Classifier
 
 CITATION_NETWORKS = ("cora", "citeseer", "pubmed")
 
@@ -25,7 +25,7 @@ class Training:
     results: list[Score]
     method: str
     notes: list[str]
-    classifier: Classifier | None
+    classifier: Model | None
     model: Path | None
     report: Path | None
 

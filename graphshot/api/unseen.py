@@ -11,7 +11,7 @@ from graphshot.pipeline.items import Failure, Item
 from graphshot.pipeline.plan import Plan
 from graphshot.pipeline.settings import Settings
 from graphshot.pipeline.store import Store
-from graphshot.pipeline.store.feature_set import Recipe
+from graphshot.pipeline.store.feature_set import Source
 from graphshot.pipeline.store.reuse import reusable_rows
 from graphshot.pipeline.store.rows import Location
 from graphshot.pipeline.store.units import read_unit_files
@@ -30,7 +30,7 @@ def features_of(
     with tempfile.TemporaryDirectory() as folder:
         if plan.pending:
             scratch = Store.create(Path(folder))
-            recipe = Recipe("folder", str(listing.root), settings)
+            recipe = Source("folder", str(listing.root), settings)
             executor = LocalExecutor(scratch.url, resolve_devices(device))
             failed = (
                 failed + Coordinator(scratch, recipe, True, executor).run(plan.pending).unreadable

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from graphshot.pipeline.features import unit_length
+from graphshot.pipeline.collection import unit_length
 
 NEIGHBOURS = 5
 

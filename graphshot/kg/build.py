@@ -12,13 +12,13 @@ from graphshot.kg.adjacency import sparsify, vectors_with_similarity
 from graphshot.kg.graph import PRETRAINING, Branch, Graph, check_size
 from graphshot.kg.pretraining import pretraining_rows
 from graphshot.kg.text import TEXT_MODEL
-from graphshot.pipeline.features import Features, block_slices, embed, unit_length
+from graphshot.pipeline.collection import Collection, block_slices, embed, unit_length
 from graphshot.pipeline.store import FeatureSet, Store
 from graphshot.pipeline.store.feature_set import fingerprint
 
 VERSION = 2
 """Part of every cached graph's name. Raise it when the same inputs give another graph."""
-Loader = Callable[[str], Features]
+Loader = Callable[[str], Collection]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -113,7 +113,7 @@ def _plan_visual(request: GraphRequest, feature_set: FeatureSet, load: Loader) -
     )
 
 
-def _mean(features: Features, rows: list[int]) -> np.ndarray:
+def _mean(features: Collection, rows: list[int]) -> np.ndarray:
     return embed(features.vectors[rows], features.widths).mean(axis=0)
 
 

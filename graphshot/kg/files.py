@@ -13,7 +13,7 @@ import numpy as np
 from graphshot.errors import GraphshotError
 from graphshot.kg.adjacency import normalise, vectors_with_similarity
 from graphshot.kg.graph import PRETRAINING, Branch, Graph, check_size
-from graphshot.pipeline.features import block_slices, unit_length
+from graphshot.pipeline.collection import block_slices, unit_length
 from graphshot.pipeline.lists import read_table
 
 log = logging.getLogger(__name__)

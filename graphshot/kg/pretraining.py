@@ -10,7 +10,7 @@ from graphshot.errors import GraphshotError
 from graphshot.kg.kinetics_twins import KINETICS_TWINS
 from graphshot.kg.names import class_phrase
 from graphshot.pipeline.backbones import pretraining_head
-from graphshot.pipeline.features import block_slices, unit_length
+from graphshot.pipeline.collection import block_slices, unit_length
 from graphshot.pipeline.settings import Settings
 
 FILLERS = frozenset({"a", "an", "the", "on", "with", "in", "of"})

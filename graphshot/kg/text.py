@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from graphshot.pipeline.cache import cached_vectors, hub_snapshot
-from graphshot.pipeline.features import unit_length
+from graphshot.pipeline.collection import unit_length
 from graphshot.pipeline.networks.hub import load_pretrained
 
 TEXT_MODEL = "sentence-transformers/all-mpnet-base-v2"

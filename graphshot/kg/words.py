@@ -9,7 +9,7 @@ from graphshot.kg.graph import Branch
 from graphshot.kg.names import WORDNET_ID, class_phrase
 from graphshot.kg.text import sentence_vectors
 from graphshot.pipeline.backbones import text_vectors
-from graphshot.pipeline.features import unit_length
+from graphshot.pipeline.collection import unit_length
 from graphshot.pipeline.settings import Settings
 
 VISUAL_TEXT = Settings("xclip")

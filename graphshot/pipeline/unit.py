@@ -6,11 +6,11 @@ from typing import Any, NotRequired, Self, TypedDict
 
 from graphshot.errors import GraphshotError
 from graphshot.pipeline.settings import Settings
-from graphshot.pipeline.store.feature_set import Recipe
+from graphshot.pipeline.store.feature_set import Source
 
 
 @dataclass(frozen=True)
-class Unit(Recipe):
+class Unit(Source):
     files: list[tuple[str, int, str]]
     """The path, size and key of each."""
     half: bool

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from graphshot.pipeline.features import unit_length
+from graphshot.pipeline.collection import unit_length
 
 RIDGE = 0.1
 SHARPNESS = 3.0

@@ -4,8 +4,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from graphshot.pipeline.features import embed
-from graphshot.trainer.saved import Classifier
+from graphshot.pipeline.collection import embed
+from graphshot.trainer.model import Model
 
 
 def softmax(logits: np.ndarray) -> np.ndarray:
@@ -14,7 +14,7 @@ def softmax(logits: np.ndarray) -> np.ndarray:
 
 
 @dataclass(frozen=True, kw_only=True)
-class LinearClassifier(Classifier):
+class LinearModel(Model):
     """Logits are ``embed(vectors - centre) @ weights.T + bias``."""
 
     kind = "linear"

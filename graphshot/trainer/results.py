@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from graphshot.pipeline.features import Features
-from graphshot.trainer.saved import Classifier
+from graphshot.pipeline.collection import Collection
+from graphshot.trainer.model import Model
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ def score_runs(method: str, accuracies: Sequence[float] | np.ndarray, note: str 
 class Predictions:
     """The saved method's answers for items that it did not learn from."""
 
-    items: Features
+    items: Collection
     classes: tuple[str, ...]
     probabilities: np.ndarray
     """Of shape (items, classes)."""
@@ -49,7 +49,7 @@ class Outcome:
     """How accuracy was measured, as JSON values under readable keys."""
     results: list[Score]
     method: str
-    classifier: Classifier | None = None
+    classifier: Model | None = None
     predictions: Predictions | None = None
     class_graph: tuple[tuple[str, ...], np.ndarray] | None = None
     """Node names and their adjacency matrix."""

@@ -5,7 +5,7 @@ from itertools import groupby
 
 import numpy as np
 
-from graphshot.trainer.saved import Classifier
+from graphshot.trainer.model import Model
 
 UNSURE = "unsure"
 NEIGHBOUR_WEIGHT = 0.2
@@ -20,7 +20,7 @@ class Segment:
     """The mean probability of its clips' best classes."""
 
 
-def find_segments(classifier: Classifier, clips: np.ndarray, times: np.ndarray) -> list[Segment]:
+def find_segments(classifier: Model, clips: np.ndarray, times: np.ndarray) -> list[Segment]:
     """Label each clip, steadied by its two neighbours, and join the runs of one label."""
     padded = np.pad(clips, ((1, 1), (0, 0)), mode="edge")
     steadied = clips + NEIGHBOUR_WEIGHT * (padded[:-2] + padded[2:] - 2 * clips)

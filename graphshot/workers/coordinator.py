@@ -13,7 +13,7 @@ from tqdm import tqdm
 
 from graphshot.pipeline.items import Failure, Item, content_hash
 from graphshot.pipeline.store import Store
-from graphshot.pipeline.store.feature_set import Recipe
+from graphshot.pipeline.store.feature_set import Source
 from graphshot.pipeline.store.units import write_unit_file
 from graphshot.pipeline.unit import Event, Unit
 from graphshot.workers.executor import Executor, make_job
@@ -46,7 +46,7 @@ class _Running:
 
 
 class Coordinator:
-    def __init__(self, store: Store, recipe: Recipe, half: bool, executor: Executor) -> None:
+    def __init__(self, store: Store, recipe: Source, half: bool, executor: Executor) -> None:
         self._store, self._recipe, self._half, self._executor = store, recipe, half, executor
         self._pending: deque[Item] = deque()
         self._suspects: deque[Item] = deque()

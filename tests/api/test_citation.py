@@ -12,9 +12,9 @@ from graphshot.api.reproduce.citation import citation_tables
 from graphshot.api.reproduce.journal import Journal
 from graphshot.api.train import train
 from graphshot.errors import GraphshotError
-from graphshot.trainer.citation import methods
-from graphshot.trainer.citation.gcn import GcnRecipe
-from graphshot.trainer.citation.planetoid import read_planetoid
+from graphshot.trainer.papers.citation import methods
+from graphshot.trainer.papers.citation.gcn import GcnRecipe
+from graphshot.trainer.papers.citation.planetoid import read_planetoid
 
 QUICK = GcnRecipe(width=16, epochs=40, update_every=10, rate=0.05)
 NODES = torch.arange(90)

@@ -13,7 +13,7 @@ import graphshot
 from graphshot.api.encoder import train_encoder
 from graphshot.commands.main import main
 from graphshot.errors import GraphshotError
-from graphshot.trainer.episodic.ablation import Ablation
+from graphshot.trainer.papers.episodic.ablation import Ablation
 
 
 @pytest.fixture(scope="module")
@@ -110,7 +110,7 @@ def test_end_to_end_training_moves_the_encoder_by_the_loss_asked_for(photos, tmp
 
 
 def test_the_table_from_stored_features_resumes(dinov2, tmp_path, monkeypatch):
-    monkeypatch.setattr("graphshot.trainer.episodic.pools.TUNING_EPISODES", 5)
+    monkeypatch.setattr("graphshot.trainer.papers.episodic.pools.TUNING_EPISODES", 5)
     options = {"store": dinov2, "out": tmp_path, "episodes": 20, "steps": 2}
     tables = graphshot.reproduce_shen(**options)
     assert [table.title.count("15-way") for table in tables] == [0, 0, 1, 1]

@@ -8,8 +8,8 @@ import graphshot
 from graphshot.api import unseen
 from graphshot.errors import GraphshotError
 from graphshot.pipeline.settings import Settings
-from graphshot.trainer.linear import LinearClassifier
-from graphshot.trainer.saved import load_classifier
+from graphshot.trainer.linear import LinearModel
+from graphshot.trainer.model import load_classifier
 from tests.support import media
 
 COLOURS = {"red": media.RED, "=green": media.GREEN, "blue": media.BLUE}
@@ -69,7 +69,7 @@ def test_names_alone_label_real_videos(sample_data, workdir):
 def test_a_saved_classifier_opens_the_same(tmp_path):
     arrays = {"centre": np.ones(2), "weights": np.eye(2)[::-1].T, "bias": np.arange(2.0)}
     about = {"method": "m", "classes": ("é", "b"), "settings": (Settings("x"),), "widths": (2,)}
-    (saved := LinearClassifier(**about, **arrays)).save(tmp_path)
+    (saved := LinearModel(**about, **arrays)).save(tmp_path)
     opened, vectors = load_classifier(tmp_path), np.array([[3.0, 0], [0, 2]])
     assert {key: getattr(opened, key) for key in about} == about
     np.testing.assert_array_equal(opened.probabilities(vectors), saved.probabilities(vectors))

@@ -19,9 +19,9 @@ from graphshot.commands.kg import kg as kg_command
 from graphshot.kg import build, words
 from graphshot.pipeline.backbones import text_vectors
 from graphshot.pipeline.store import Store
-from graphshot.trainer.transfer import kernel_gcn, recipes
-from graphshot.trainer.transfer.methods import refine_on_queries
-from graphshot.trainer.transfer.recipes import DEFAULT, PAPER
+from graphshot.trainer.papers.transfer import kernel_gcn, recipes
+from graphshot.trainer.papers.transfer.methods import refine_on_queries
+from graphshot.trainer.papers.transfer.recipes import DEFAULT, PAPER
 from tests.support import CHECKOUT
 
 FUSED = "a-kg+vn-kg+v-kg"

@@ -8,7 +8,7 @@ from graphshot import GraphshotError
 from graphshot.kg.adjacency import cosine_similarity, nearest, sparsify
 from graphshot.kg.files import read_graph, read_text_vectors, write_graph
 from graphshot.kg.graph import Branch, Graph, check_size, fuse
-from graphshot.pipeline.features import unit_length
+from graphshot.pipeline.collection import unit_length
 
 SIMILARITY = np.array(
     [[1, 0.9, 0.5, -0.2], [0.9, 1, 0.6, -0.3], [0.5, 0.6, 1, -0.1], [-0.2, -0.3, -0.1, 1]]

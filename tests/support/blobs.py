@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from graphshot.pipeline.features import embed
+from graphshot.pipeline.collection import embed
 from graphshot.pipeline.settings import UNKNOWN_BACKBONE, Settings
 from graphshot.trainer.auto.evidence import Evidence
 from graphshot.trainer.auto.examples import Examples

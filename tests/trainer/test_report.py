@@ -7,7 +7,7 @@ import subprocess
 import numpy as np
 import pytest
 
-from graphshot.pipeline.features import Features
+from graphshot.pipeline.collection import Collection
 from graphshot.trainer.report import render_report
 from graphshot.trainer.results import Outcome, Predictions, Score
 from tests.support import media, require
@@ -45,7 +45,7 @@ def outcome_for(count, root):
     media.write_video(root / "1.mp4", media.noise(3))
     (root / "2.mp4").write_text("<html>")
     names, vectors = np.array(classes)[labels], probabilities
-    items = Features("x", "folder", str(root), (), (), paths, names, paths, paths, paths, vectors)
+    items = Collection("x", "folder", str(root), (), (), paths, names, paths, paths, paths, vectors)
     return Outcome(
         {"test_classes": list(classes), MARKUP: {"nested": True}},
         [Score("auto", 73.3, 9), Score("ridge", 60, 11, MARKUP)],

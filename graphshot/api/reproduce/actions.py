@@ -15,11 +15,11 @@ from graphshot.errors import GraphshotError
 from graphshot.pipeline.datasets import get_dataset
 from graphshot.pipeline.store import Store
 from graphshot.pipeline.store.feature_set import fingerprint
+from graphshot.trainer.papers.transfer.evaluation import Tally, score_tallies, subset_tally
+from graphshot.trainer.papers.transfer.figures import draw_class_accuracy, draw_updates
+from graphshot.trainer.papers.transfer.published_splits import CLASS_COUNTS
+from graphshot.trainer.papers.transfer.recipes import Source
 from graphshot.trainer.results import Row
-from graphshot.trainer.transfer.evaluation import Tally, score_tallies, subset_tally
-from graphshot.trainer.transfer.figures import draw_class_accuracy, draw_updates
-from graphshot.trainer.transfer.published_splits import CLASS_COUNTS
-from graphshot.trainer.transfer.recipes import Recipe
 
 SUBSET_SHARE = 20 / 23
 """Of the test classes, in each subset of tables 5, 6 and 7b."""
@@ -106,7 +106,7 @@ class Actions:
         ]
         return [Tally(*np.array(run["subsets" if subsets else "whole"])) for run in runs]
 
-    def _measure(self, experiment: Experiment, method: str | Recipe, seed: int) -> dict[str, list]:
+    def _measure(self, experiment: Experiment, method: str | Source, seed: int) -> dict[str, list]:
         run = experiment.run(seed)
         fit = run.learner.fit(method)
         is_paper = experiment.source.options.recipe == "paper" and method == experiment.recipe

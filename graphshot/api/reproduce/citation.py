@@ -9,10 +9,10 @@ from tqdm import tqdm
 from graphshot.api.nodes import score_seeds
 from graphshot.api.reproduce.journal import Journal
 from graphshot.pipeline.devices import resolve_device
-from graphshot.trainer.citation.gcn import GcnRecipe
-from graphshot.trainer.citation.methods import NodeMethod, NodeTrainer
-from graphshot.trainer.citation.planetoid import NETWORKS, find_planetoid, read_planetoid
-from graphshot.trainer.citation.task import NodeTask, read_task
+from graphshot.trainer.papers.citation.gcn import GcnRecipe
+from graphshot.trainer.papers.citation.methods import NodeMethod, NodeTrainer
+from graphshot.trainer.papers.citation.planetoid import NETWORKS, find_planetoid, read_planetoid
+from graphshot.trainer.papers.citation.task import NodeTask, read_task
 from graphshot.trainer.results import Row, Table
 
 SEEDS = 10

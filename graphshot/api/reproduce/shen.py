@@ -15,11 +15,11 @@ from graphshot.api.stores import load_features, store_url
 from graphshot.api.training.episodic import example_sheet
 from graphshot.kg import wordnet
 from graphshot.kg.picture import node_label
+from graphshot.pipeline.collection import embed
 from graphshot.pipeline.datasets import get_dataset, scan
 from graphshot.pipeline.devices import resolve_device
-from graphshot.pipeline.features import embed
 from graphshot.pipeline.store import Store
-from graphshot.trainer.episodic.ablation import (
+from graphshot.trainer.papers.episodic.ablation import (
     BOTH,
     CLASS_LOSS,
     DEFAULT,
@@ -28,9 +28,9 @@ from graphshot.trainer.episodic.ablation import (
     Ablation,
     Variant,
 )
-from graphshot.trainer.episodic.baselines import class_means
-from graphshot.trainer.episodic.pools import EPISODES, PAPER_QUERIES, make_benchmark
-from graphshot.trainer.episodic.scores import Accuracies, score_role
+from graphshot.trainer.papers.episodic.baselines import class_means
+from graphshot.trainer.papers.episodic.pools import EPISODES, PAPER_QUERIES, make_benchmark
+from graphshot.trainer.papers.episodic.scores import Accuracies, score_role
 from graphshot.trainer.results import Row, Score, Table
 
 log = logging.getLogger(__name__)

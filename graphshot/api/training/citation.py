@@ -6,8 +6,8 @@ from typing import cast
 from graphshot.api.nodes import SEEDS, NodeClassification, classify_nodes
 from graphshot.api.training.options import TrainOptions
 from graphshot.errors import GraphshotError
-from graphshot.trainer.citation.methods import NodeMethod
-from graphshot.trainer.citation.planetoid import NETWORKS, read_planetoid
+from graphshot.trainer.papers.citation.methods import NodeMethod
+from graphshot.trainer.papers.citation.planetoid import NETWORKS, read_planetoid
 from graphshot.trainer.results import Outcome
 
 OTHER_PROTOCOLS = ("kg", "shots", "ways", "episodes", "graph_loss", "classes", "labels")

@@ -10,17 +10,22 @@ from graphshot.api.training.options import TrainOptions
 from graphshot.errors import BadFileError, GraphshotError
 from graphshot.kg import wordnet
 from graphshot.kg.picture import node_label
+from graphshot.pipeline.collection import Collection, embed
 from graphshot.pipeline.devices import resolve_device
-from graphshot.pipeline.features import Features, embed
 from graphshot.pipeline.store import Store
-from graphshot.trainer.episodic.baselines import BASELINES, linear_classifier
-from graphshot.trainer.episodic.episodes import Scorer
-from graphshot.trainer.episodic.pools import EPISODES, PAPER_QUERIES, Benchmark, make_benchmark
-from graphshot.trainer.episodic.scores import INFORMED_NOTE, Accuracies, score_role
-from graphshot.trainer.episodic.sheet import draw_examples
+from graphshot.trainer.model import Model
+from graphshot.trainer.papers.episodic.baselines import BASELINES, linear_classifier
+from graphshot.trainer.papers.episodic.episodes import Scorer
+from graphshot.trainer.papers.episodic.pools import (
+    EPISODES,
+    PAPER_QUERIES,
+    Benchmark,
+    make_benchmark,
+)
+from graphshot.trainer.papers.episodic.scores import INFORMED_NOTE, Accuracies, score_role
+from graphshot.trainer.papers.episodic.sheet import draw_examples
+from graphshot.trainer.papers.transfer.splits import choose_split, is_complete
 from graphshot.trainer.results import Outcome
-from graphshot.trainer.saved import Classifier
-from graphshot.trainer.transfer.splits import choose_split, is_complete
 
 log = logging.getLogger(__name__)
 GRAPH_LOSSES = ("none", "distance", "similarity")
@@ -54,7 +59,7 @@ def run(options: TrainOptions) -> Outcome:
         files["senses.csv"] = wordnet.senses_csv(senses).encode()
         class_graph = (tuple(features.classes), wordnet.affinity(distances))
 
-    classifier: Classifier | None = None
+    classifier: Model | None = None
     if options.method == "gnn" or (options.method == "auto" and benchmark.tuning):
         classifier, scorers["gnn"], learned = _gnn(options, features, vectors, benchmark, distances)
         runs = learned | runs
@@ -118,16 +123,16 @@ def check_graph_loss(form: str) -> None:
 
 def _gnn(
     options: TrainOptions,
-    features: Features,
+    features: Collection,
     vectors: np.ndarray,
     benchmark: Benchmark,
     distances: np.ndarray | None,
-) -> tuple[Classifier, Scorer, dict[str, list[Accuracies]]]:
+) -> tuple[Model, Scorer, dict[str, list[Accuracies]]]:
     """The first seed's classifier and scorer, and every seed's accuracies."""
-    from graphshot.trainer.episodic.classifier import gnn_classifier
-    from graphshot.trainer.episodic.gnn import fit_gnn, scorer
-    from graphshot.trainer.episodic.knowledge import informed_scorer
-    from graphshot.trainer.episodic.losses import Objective
+    from graphshot.trainer.papers.episodic.classifier import gnn_classifier
+    from graphshot.trainer.papers.episodic.gnn import fit_gnn, scorer
+    from graphshot.trainer.papers.episodic.knowledge import informed_scorer
+    from graphshot.trainer.papers.episodic.losses import Objective
 
     device = resolve_device(options.device)
     objective = Objective.of(str(options.graph_loss), distances)
@@ -144,7 +149,7 @@ def _gnn(
     return gnn_classifier(gnn, features, benchmark), scorers["gnn"], runs
 
 
-def example_sheet(features: Features, benchmark: Benchmark, scorer: Scorer) -> bytes | None:
+def example_sheet(features: Collection, benchmark: Benchmark, scorer: Scorer) -> bytes | None:
     """Right and wrong answers on the test classes, if the files are at hand."""
     from graphshot.pipeline.thumbnails import thumbnail
 

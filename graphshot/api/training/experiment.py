@@ -11,14 +11,14 @@ from graphshot.api.training.options import TrainOptions
 from graphshot.errors import GraphshotError
 from graphshot.kg.words import node_words
 from graphshot.pipeline.backbones import reads_text, text_vectors
+from graphshot.pipeline.collection import block_slices, embed, unit_length
 from graphshot.pipeline.devices import resolve_device
-from graphshot.pipeline.features import block_slices, embed, unit_length
-from graphshot.trainer.transfer.draws import draw
-from graphshot.trainer.transfer.evaluation import Tally
-from graphshot.trainer.transfer.methods import Fit, Learner
-from graphshot.trainer.transfer.problem import labelled_rows, pose_problem
-from graphshot.trainer.transfer.recipes import DEFAULT, Recipe, paper_recipe
-from graphshot.trainer.transfer.splits import Split
+from graphshot.trainer.papers.transfer.draws import draw
+from graphshot.trainer.papers.transfer.evaluation import Tally
+from graphshot.trainer.papers.transfer.methods import Fit, Learner
+from graphshot.trainer.papers.transfer.problem import labelled_rows, pose_problem
+from graphshot.trainer.papers.transfer.recipes import DEFAULT, Recipe, paper_recipe
+from graphshot.trainer.papers.transfer.splits import Split
 
 
 @dataclass(frozen=True)

@@ -9,17 +9,17 @@ from graphshot.api.training.labels import COLUMNS, Listed, apply_labels
 from graphshot.api.training.options import TrainOptions
 from graphshot.errors import GraphshotError
 from graphshot.kg.names import read_classes
-from graphshot.pipeline.features import Features, embed
+from graphshot.pipeline.collection import Collection, embed
 from graphshot.pipeline.media import mostly_videos
+from graphshot.pipeline.spreadsheet import to_csv
 from graphshot.trainer.auto import protocols, summary
 from graphshot.trainer.auto.examples import Examples
 from graphshot.trainer.auto.item_graph import ItemGraph
 from graphshot.trainer.auto.learner import Learner, Method
 from graphshot.trainer.auto.names import add_classes
 from graphshot.trainer.auto.preparation import make_learner
-from graphshot.trainer.linear import LinearClassifier
+from graphshot.trainer.linear import LinearModel
 from graphshot.trainer.results import Outcome, Predictions
-from graphshot.trainer.spreadsheet import to_csv
 
 SHOTS, DRAWS = 5, 10
 LABEL_NEXT, SUGGESTIONS = "label-next.csv", 50
@@ -77,7 +77,7 @@ def _check(options: TrainOptions) -> None:
         )
 
 
-def _pose(features: Features, options: TrainOptions) -> tuple[Learner, Examples]:
+def _pose(features: Collection, options: TrainOptions) -> tuple[Learner, Examples]:
     """The learner, and the labelled items, which ``--zero-shot`` keeps from it."""
     listed = read_classes(options.classes) if options.classes else {}
     classes = add_classes(features.classes, listed)
@@ -104,7 +104,9 @@ def _pose(features: Features, options: TrainOptions) -> tuple[Learner, Examples]
     return learner, items.select(labels >= 0)
 
 
-def _protocol(features: Features, learner: Learner, estimate: protocols.Estimate) -> dict[str, Any]:
+def _protocol(
+    features: Collection, learner: Learner, estimate: protocols.Estimate
+) -> dict[str, Any]:
     counts, classes = learner.examples.counts, np.array(learner.task.classes)
     protocol: dict[str, Any] = {
         "features": features.name,
@@ -122,7 +124,7 @@ def _protocol(features: Features, learner: Learner, estimate: protocols.Estimate
 
 
 def _label_next(
-    features: Features, graph: ItemGraph, classifier: LinearClassifier, listed: Listed
+    features: Collection, graph: ItemGraph, classifier: LinearModel, listed: Listed
 ) -> bytes:
     """The files most worth labelling, then the rows of ``--labels``, so that one file has all."""
     picks = graph.worth_labelling(classifier, SUGGESTIONS).tolist()

@@ -8,9 +8,9 @@ from pathlib import Path, PurePosixPath
 import numpy as np
 
 from graphshot.errors import GraphshotError
-from graphshot.pipeline.features import Features, merge_groups
+from graphshot.pipeline.collection import Collection, merge_groups
 from graphshot.pipeline.lists import read_table
-from graphshot.trainer.spreadsheet import original_text
+from graphshot.pipeline.spreadsheet import original_text
 
 COLUMNS = ("path", "label", "group")
 Listed = dict[int, tuple[str, str]]
@@ -26,7 +26,7 @@ def _read_rows(path: Path) -> list[tuple[str, ...]]:
     return [row for row in rows if row[0]]
 
 
-def apply_labels(features: Features, path: Path) -> tuple[Features, Listed, list[str]]:
+def apply_labels(features: Collection, path: Path) -> tuple[Collection, Listed, list[str]]:
     """The relabelled items, the CSV's rows, and notes for the user. A blank label is no label."""
     listed, unknown = _match(features, path)
     listed = _respell(listed, features.classes)
@@ -70,7 +70,7 @@ def _respell(listed: Listed, classes: list[str]) -> Listed:
     }
 
 
-def _match(features: Features, path: Path) -> tuple[Listed, list[str]]:
+def _match(features: Collection, path: Path) -> tuple[Listed, list[str]]:
     """The rows that name an item, and the paths that name none."""
     stored = [_parts(name) for name in features.paths.tolist()]
     root = _parts(features.root)

@@ -10,12 +10,12 @@ from graphshot.api.training.experiment import Experiment, Run
 from graphshot.api.training.options import TrainOptions
 from graphshot.errors import GraphshotError
 from graphshot.kg.kinetics_twins import KINETICS_TWINS
-from graphshot.trainer.linear import LinearClassifier, softmax
+from graphshot.trainer.linear import LinearModel, softmax
+from graphshot.trainer.papers.transfer.evaluation import Tally, score_tallies
+from graphshot.trainer.papers.transfer.figures import draw_class_accuracy, draw_updates
+from graphshot.trainer.papers.transfer.methods import Fit, refine_on_queries
+from graphshot.trainer.papers.transfer.recipes import Recipe
 from graphshot.trainer.results import Outcome, Predictions
-from graphshot.trainer.transfer.evaluation import Tally, score_tallies
-from graphshot.trainer.transfer.figures import draw_class_accuracy, draw_updates
-from graphshot.trainer.transfer.methods import Fit, refine_on_queries
-from graphshot.trainer.transfer.recipes import Recipe
 
 SEEDS = 5
 ADAPTIVE, FIXED, TRANSDUCTIVE = "adaptive-gcn", "gcn", "transductive"
@@ -70,9 +70,9 @@ def _methods(recipe: Recipe, run: Run) -> dict[str, str | Recipe]:
     return {ADAPTIVE: recipe, FIXED: recipe.fixed(), **{name: name for name in simple}}
 
 
-def _classifier(experiment: Experiment, run: Run, method: str, fit: Fit) -> LinearClassifier:
+def _classifier(experiment: Experiment, run: Run, method: str, fit: Fit) -> LinearModel:
     features = experiment.source.features
-    return LinearClassifier(
+    return LinearModel(
         method=method,
         classes=run.split.test,
         settings=features.settings,

@@ -10,7 +10,7 @@ from graphshot.pipeline.backbones.record import Head
 from graphshot.pipeline.backbones.registry import get_backbone
 from graphshot.pipeline.backbones.weights import locate_weights
 from graphshot.pipeline.cache import cache_folder, cached_vectors
-from graphshot.pipeline.features import unit_length
+from graphshot.pipeline.collection import unit_length
 from graphshot.pipeline.settings import UNKNOWN_BACKBONE, Settings
 
 

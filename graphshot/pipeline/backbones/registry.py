@@ -26,3 +26,7 @@ def get_backbone(name: str) -> Backbone:
         return plugins[name].load()
     choices = ", ".join([*built_in, *sorted(plugins.names), "timm:NAME"])
     raise GraphshotError(f"Unknown backbone {name!r}. Choose from: {choices}.")
+
+
+def default_backbones(video: bool) -> str:
+    return "xclip+siglip" if video else "siglip+dinov2"

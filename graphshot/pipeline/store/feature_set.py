@@ -11,7 +11,7 @@ from graphshot.pipeline.settings import Settings
 
 
 @dataclass(frozen=True)
-class Recipe:
+class Source:
     """Which files and settings a feature set comes from."""
 
     dataset: str
@@ -29,7 +29,7 @@ class Recipe:
 
 
 @dataclass(frozen=True)
-class FeatureSet(Recipe):
+class FeatureSet(Source):
     name: str
     table: str
     widths: tuple[int, ...]

@@ -6,7 +6,7 @@ from dataclasses import asdict
 from itertools import count
 
 from graphshot.pipeline.items import Item
-from graphshot.pipeline.store.feature_set import FeatureSet, Recipe, fingerprint, tidy_name
+from graphshot.pipeline.store.feature_set import FeatureSet, Source, fingerprint, tidy_name
 from graphshot.pipeline.store.rows import Location
 from graphshot.pipeline.store.store import Store, group_metadata
 from graphshot.pipeline.store.table import write_table
@@ -19,7 +19,7 @@ def free_name(store: Store, wish: str) -> str:
 
 
 def digest(
-    recipe: Recipe, stored: Sequence[tuple[Item, Location]], failed: Sequence[tuple[Item, str]]
+    recipe: Source, stored: Sequence[tuple[Item, Location]], failed: Sequence[tuple[Item, str]]
 ) -> str:
     contents = [(item.key, item.label, item.group, item.split) for item, _ in stored]
     return fingerprint([recipe.unit_folder, contents, [(item.key, why) for item, why in failed]])
@@ -29,7 +29,7 @@ def publish(
     store: Store,
     name: str,
     parent: FeatureSet | None,
-    recipe: Recipe,
+    recipe: Source,
     stored: Sequence[tuple[Item, Location]],
     failed: Sequence[tuple[Item, str]] = (),
 ) -> FeatureSet | None:

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from graphshot.pipeline.features import block_slices
+from graphshot.pipeline.collection import block_slices
 from graphshot.pipeline.settings import Settings
 from graphshot.pipeline.store.feature_set import FeatureSet
 from graphshot.pipeline.store.rows import Rows, Vectors

@@ -9,7 +9,7 @@ from typing import Any, Self, TypeVar
 import numpy as np
 
 from graphshot.errors import GraphshotError
-from graphshot.pipeline.features import Features
+from graphshot.pipeline.collection import Collection
 from graphshot.pipeline.store.feature_set import FeatureSet, check_name
 from graphshot.pipeline.store.files import Files, open_files
 from graphshot.pipeline.store.table import Table
@@ -88,7 +88,7 @@ class Store:
         choices = ", ".join(f"{s.name} ({s.dataset}, {s.items} items)" for s in fitting or sets)
         raise GraphshotError(f"{self.url} has {problem}. Choose with --features: {choices}.")
 
-    def load(self, name: str | None = None, dataset: str | None = None) -> Features:
+    def load(self, name: str | None = None, dataset: str | None = None) -> Collection:
         return self.read(self.choose(name, dataset), Table.features)
 
     def read(self, feature_set: FeatureSet, reader: Callable[[Table], Result]) -> Result:

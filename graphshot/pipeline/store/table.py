@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from graphshot.errors import GraphshotError
-from graphshot.pipeline.features import Features, merge_groups
+from graphshot.pipeline.collection import Collection, merge_groups
 from graphshot.pipeline.items import Item
 from graphshot.pipeline.store.feature_set import FeatureSet
 from graphshot.pipeline.store.files import Files
@@ -28,7 +28,7 @@ class Table:
     def counts(self) -> np.ndarray:
         return self._group["clip_count"][...]
 
-    def features(self) -> Features:
+    def features(self) -> Collection:
         about = self.description
         paths, labels, groups, splits, hashes = (
             np.array(self.column(name), dtype=str)
@@ -36,7 +36,7 @@ class Table:
         )
         vectors = self._whole(self._group["vectors"][...])
         columns = paths, labels, groups, splits, hashes, vectors
-        return Features(
+        return Collection(
             about.name, about.dataset, about.root, about.settings, about.widths, *columns
         )
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from graphshot.errors import GraphshotError
 from graphshot.pipeline.datasets import Listing
 from graphshot.pipeline.plan import Plan
-from graphshot.pipeline.store.feature_set import FeatureSet, Recipe, check_name
+from graphshot.pipeline.store.feature_set import FeatureSet, Source, check_name
 from graphshot.pipeline.store.publish import free_name, publish
 from graphshot.pipeline.store.reuse import reusable_rows
 from graphshot.pipeline.store.rows import Rows
@@ -21,7 +21,7 @@ class Update:
     def __init__(
         self,
         store: Store,
-        recipe: Recipe,
+        recipe: Source,
         listing: Listing,
         scan: Callable[[], Listing],
         name: str | None,

@@ -9,7 +9,7 @@ import numpy as np
 from graphshot.trainer.auto.evidence import total
 from graphshot.trainer.auto.examples import Examples, Split
 from graphshot.trainer.auto.learner import BASELINES, Learner, baseline
-from graphshot.trainer.measures import accuracy_interval, class_weights
+from graphshot.trainer.metrics import accuracy_interval, class_weights
 from graphshot.trainer.results import Score, score_runs
 
 

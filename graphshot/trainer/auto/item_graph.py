@@ -6,9 +6,9 @@ from typing import Self
 import numpy as np
 import scipy.sparse
 
-from graphshot.pipeline.features import unit_length
+from graphshot.pipeline.collection import unit_length
 from graphshot.trainer.auto.examples import Examples
-from graphshot.trainer.linear import LinearClassifier
+from graphshot.trainer.linear import LinearModel
 
 MOST_ITEMS = 10_000
 NEIGHBOURS = 6
@@ -54,7 +54,7 @@ class ItemGraph:
             beliefs = (1 - SMOOTHING) * probabilities + SMOOTHING * (self.walk @ beliefs)
         return beliefs
 
-    def add_guesses(self, examples: Examples, classifier: LinearClassifier) -> Examples:
+    def add_guesses(self, examples: Examples, classifier: LinearModel) -> Examples:
         """The examples, and the unlabelled items that the graph is surest of."""
         vectors = self.items.vectors
         probabilities = classifier.probabilities(vectors)
@@ -69,7 +69,7 @@ class ItemGraph:
             guesses.select(guesses.places < KEPT * guesses.counts[guesses.labels])
         )
 
-    def worth_labelling(self, classifier: LinearClassifier, count: int) -> np.ndarray:
+    def worth_labelling(self, classifier: LinearModel, count: int) -> np.ndarray:
         """Rows of doubtful items amid other doubtful items, no two from one neighbourhood."""
         vectors = self.items.vectors
         best_two = np.sort(classifier.probabilities(vectors))[:, -2:]

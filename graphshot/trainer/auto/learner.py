@@ -6,7 +6,7 @@ from typing import Literal
 
 import numpy as np
 
-from graphshot.pipeline.features import unit_length
+from graphshot.pipeline.collection import unit_length
 from graphshot.trainer.auto import openness
 from graphshot.trainer.auto.discriminant import example_evidence
 from graphshot.trainer.auto.evidence import Evidence, total
@@ -15,7 +15,7 @@ from graphshot.trainer.auto.item_graph import ItemGraph
 from graphshot.trainer.auto.task import Task, fit_names
 from graphshot.trainer.auto.weighing import stack, trust
 from graphshot.trainer.baselines import ridge
-from graphshot.trainer.linear import LinearClassifier
+from graphshot.trainer.linear import LinearModel
 
 Method = Literal["auto", "class-mean", "ridge"]
 BASELINES: tuple[Method, ...] = ("class-mean", "ridge")
@@ -31,7 +31,7 @@ MEAN_SHARPNESS, RIDGE_SHARPNESS = 30, 10
 
 @dataclass(frozen=True)
 class Fit:
-    classifier: LinearClassifier
+    classifier: LinearModel
     shares: dict[str, float]
     """Each source's part in the differences between the classes' logits."""
     held_out: int
@@ -129,7 +129,7 @@ class Learner:
         evidence: list[Evidence],
         examples: Examples,
         held_out: tuple[np.ndarray, np.ndarray] | None,
-    ) -> LinearClassifier:
+    ) -> LinearModel:
         task, logits = self.task, total(evidence)
         if not len(examples):
             return replace(

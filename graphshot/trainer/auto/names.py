@@ -9,11 +9,11 @@ from graphshot.errors import GraphshotError
 from graphshot.kg.names import class_phrase
 from graphshot.kg.text import sentence_vectors
 from graphshot.pipeline.backbones import Head, pretraining_head, reads_text, text_vectors
-from graphshot.pipeline.features import block_slices, unit_length
+from graphshot.pipeline.collection import block_slices, unit_length
 from graphshot.pipeline.settings import Settings
 from graphshot.trainer.auto.evidence import on_block
 from graphshot.trainer.auto.task import Task, fit_names
-from graphshot.trainer.linear import LinearClassifier, softmax
+from graphshot.trainer.linear import LinearModel, softmax
 
 IMAGE_PROMPT, VIDEO_PROMPT = "a photo of a {}.", "a photo of a person {}."
 ANY_IMAGE = ("something else", "a photo of something.")
@@ -28,7 +28,7 @@ OVERLAP = 0.7
 
 def classifier_from_names(
     classes: Sequence[str], settings: tuple[Settings, ...], widths: tuple[int, ...], video: bool
-) -> LinearClassifier:
+) -> LinearModel:
     """A classifier that has seen no example."""
     if nameless := [name for name in classes if not class_texts(name, "", video)]:
         raise GraphshotError(f"The label {nameless[0]!r} means nothing. Use names in words.")

@@ -5,11 +5,11 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from graphshot.kg.adjacency import cosine_similarity
-from graphshot.pipeline.features import unit_length
+from graphshot.pipeline.collection import unit_length
 from graphshot.trainer.auto.evaluation import Trial
 from graphshot.trainer.auto.evidence import total
 from graphshot.trainer.auto.learner import Fit, Learner
-from graphshot.trainer.measures import calibration_error
+from graphshot.trainer.metrics import calibration_error
 
 LEAST_SHARE = 0.005
 MOST_NAMED = 4

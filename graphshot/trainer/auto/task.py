@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from graphshot.pipeline.features import block_slices
+from graphshot.pipeline.collection import block_slices
 from graphshot.pipeline.settings import Settings
 from graphshot.trainer.auto.evidence import Evidence, total
-from graphshot.trainer.linear import LinearClassifier
+from graphshot.trainer.linear import LinearModel
 
 
 @dataclass(frozen=True)
@@ -32,8 +32,8 @@ class Task:
 
     def classifier(
         self, method: str, logits: Evidence, **layers: dict[str, np.ndarray]
-    ) -> LinearClassifier:
-        return LinearClassifier(
+    ) -> LinearModel:
+        return LinearModel(
             method=method,
             classes=self.classes,
             settings=self.settings,
@@ -45,6 +45,6 @@ class Task:
         )
 
 
-def fit_names(task: Task) -> LinearClassifier:
+def fit_names(task: Task) -> LinearModel:
     logits = total(task.names)
     return task.classifier("names", logits, resemblance=logits.layer)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from graphshot.trainer.measures import calibration_error, reliability
+from graphshot.trainer.metrics import calibration_error, reliability
 from graphshot.trainer.report.pictures import heat_map, thumbnails
 from graphshot.trainer.results import Predictions
 

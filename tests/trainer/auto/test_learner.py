@@ -5,14 +5,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from graphshot.pipeline.features import embed
+from graphshot.pipeline.collection import embed
 from graphshot.trainer.auto import protocols, summary
 from graphshot.trainer.auto.discriminant import _whiten
 from graphshot.trainer.auto.examples import Examples
 from graphshot.trainer.auto.item_graph import ItemGraph
 from graphshot.trainer.auto.learner import Learner
-from graphshot.trainer.measures import calibration_error
-from graphshot.trainer.saved import load_classifier
+from graphshot.trainer.metrics import calibration_error
+from graphshot.trainer.model import load_classifier
 from tests.support.blobs import CENTRES, WIDTH, blob_task, blob_vectors, blobs, recall
 
 

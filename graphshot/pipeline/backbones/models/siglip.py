@@ -9,7 +9,7 @@ from graphshot.pipeline.framing import Framing
 from graphshot.pipeline.networks.hub import encode_text, load_pretrained
 
 
-def _encode_text(folder: Path, phrases: list[str]) -> np.ndarray:
+def read_phrases(folder: Path, phrases: list[str]) -> np.ndarray:
     # SigLIP reads the last position, so it needs the padding that it was trained with.
     model = load_pretrained("SiglipModel", folder)
     return encode_text(model, folder, phrases, padding="max_length", max_length=64)
@@ -23,5 +23,5 @@ BACKBONE = Backbone(
     forward=lambda network, pixels: network(pixels).pooler_output,
     framing=Framing(224, interpolation="bicubic"),
     bfloat16=True,
-    encode_text=_encode_text,
+    encode_text=read_phrases,
 )

@@ -1,0 +1,1 @@
+"""The programs of the two papers: transfer and citation (Ghosh et al.), and episodic (Shen)."""

@@ -1,0 +1,91 @@
+"""The three methods on one graph, and how ``auto`` chooses on its validation nodes."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from graphshot.trainer.papers.citation.consistency import (
+    ConsistencyRecipe,
+    Inputs,
+    train_consistent,
+)
+from graphshot.trainer.papers.citation.gcn import GcnRecipe, train_adaptive, train_plain
+from graphshot.trainer.papers.citation.graph import Labelled, NodeGraph
+from graphshot.trainer.papers.citation.network import best_probabilities, merit
+
+NodeMethod = Literal["gcn", "adaptive-gcn", "auto"]
+
+CANDIDATES = {
+    "6 hops with similar nodes": ConsistencyRecipe(hops=6, link_similar=True, decay=0.011),
+    "10 hops with similar nodes": ConsistencyRecipe(hops=10, link_similar=True),
+    "5 hops": ConsistencyRecipe(hops=5, stress=0.2, decay=0.013),
+    "3 hops": ConsistencyRecipe(hops=3, stress=0.3, decay=0.01),
+    "8 hops on principal axes": ConsistencyRecipe(hops=8, stress=0.8, consistency_weight=0.7),
+    "features alone": ConsistencyRecipe(hops=0, decay=0.005, consistency_weight=0.5, dropout=0.3),
+}
+
+
+@dataclass(frozen=True)
+class Answer:
+    probabilities: np.ndarray
+    """Of shape (nodes, classes)."""
+    chosen: tuple[str, ...] = ()
+    """The candidates that ``auto`` averaged."""
+
+    def accuracy(self, labelled: Labelled) -> float:
+        return float(np.mean(self.probabilities[labelled.nodes].argmax(1) == labelled.labels))
+
+
+@dataclass(frozen=True)
+class NodeTrainer:
+    """Trains any method with any seed, and shares the work that they have in common."""
+
+    graph: NodeGraph
+    recipe: GcnRecipe = field(default_factory=GcnRecipe)
+    _plain_by_seed: dict[int, Tensor] = field(default_factory=dict, init=False)
+
+    @torch.enable_grad()
+    def answer(self, method: NodeMethod, seed: int) -> Answer:
+        chosen: tuple[str, ...] = ()
+        if method == "gcn":
+            probabilities = self._plain(seed)
+        elif method == "adaptive-gcn":
+            checkpoints = train_adaptive(self.graph, self.recipe, seed)
+            probabilities = best_probabilities(checkpoints, self.graph)
+        else:
+            candidates = {
+                name: train_consistent(self.graph, self._inputs, recipe, seed * len(CANDIDATES) + i)
+                for i, (name, recipe) in enumerate(CANDIDATES.items())
+            }
+            chosen, probabilities = best_average(
+                candidates | {"gcn": self._plain(seed)}, self.graph
+            )
+        return Answer(probabilities.cpu().numpy(), chosen)
+
+    def _plain(self, seed: int) -> Tensor:
+        if seed not in self._plain_by_seed:
+            checkpoints = train_plain(self.graph, self.recipe, seed)
+            self._plain_by_seed[seed] = best_probabilities(checkpoints, self.graph)
+        return self._plain_by_seed[seed]
+
+    @cached_property
+    def _inputs(self) -> Inputs:
+        return Inputs.of(self.graph)
+
+
+def best_average(candidates: dict[str, Tensor], graph: NodeGraph) -> tuple[tuple[str, ...], Tensor]:
+    """Average the k best candidates, with the largest k of the best validation accuracy."""
+
+    def average(names: tuple[str, ...]) -> Tensor:
+        return torch.stack([candidates[name] for name in names]).mean(0)
+
+    def quality(*names: str) -> tuple[int, float]:
+        return merit(average(names)[graph.validation.nodes].log(), graph)
+
+    ranked = tuple(sorted(candidates, key=quality, reverse=True))
+    chosen = max((ranked[:k] for k in range(len(ranked), 0, -1)), key=lambda n: quality(*n)[0])
+    return chosen, average(chosen)

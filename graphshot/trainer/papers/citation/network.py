@@ -1,0 +1,55 @@
+"""The weights of a two-layer network, and the choice of their best epoch."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+from torch.nn.functional import cross_entropy
+
+from graphshot.trainer.papers.citation.graph import NodeGraph
+
+
+def random_parameter(
+    shape: tuple[int, ...], bound: float, generator: torch.Generator, device: str
+) -> Tensor:
+    values = torch.empty(shape).uniform_(-bound, bound, generator=generator)
+    return values.to(device).requires_grad_()
+
+
+class Weights(NamedTuple):
+    first: Tensor
+    first_bias: Tensor
+    second: Tensor
+    second_bias: Tensor
+
+    def copy(self) -> "Weights":
+        return Weights._make(tensor.detach().clone() for tensor in self)
+
+
+def descend(optimiser: torch.optim.Optimizer, loss: Tensor) -> None:
+    optimiser.zero_grad()
+    loss.backward()
+    optimiser.step()
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    """A network at one epoch. Only the best checkpoint is asked for the logits of all nodes."""
+
+    validation_logits: Tensor
+    all_logits: Callable[[], Tensor]
+
+
+def best_probabilities(checkpoints: Iterable[Checkpoint], graph: NodeGraph) -> Tensor:
+    """(nodes, classes), from the checkpoint that does best on the validation nodes."""
+    best = max(checkpoints, key=lambda checkpoint: merit(checkpoint.validation_logits, graph))
+    return best.all_logits().softmax(1)
+
+
+def merit(validation_logits: Tensor, graph: NodeGraph) -> tuple[int, float]:
+    """Orders by validation accuracy, and ties by validation loss."""
+    labels = graph.tensor(graph.validation.labels)
+    correct = (validation_logits.argmax(1) == labels).sum()
+    return int(correct), -float(cross_entropy(validation_logits, labels))

@@ -1,0 +1,48 @@
+"""A sheet of episodes that a method got right and wrong (Shen, figures 3 and 4)."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+from PIL.Image import Image
+
+from graphshot.kg.picture import to_png
+from graphshot.trainer.papers.episodic.episodes import Episodes, Scorer, predict
+
+EXAMPLES = 4
+CANDIDATES = 200
+SUPPORTS_SHOWN = 8
+RIGHT, WRONG = "#0a7d32", "#c62828"
+
+
+def draw_examples(
+    scorer: Scorer, episodes: Episodes, names: Sequence[str], picture: Callable[[int], Image]
+) -> bytes:
+    """A PNG of the first right and the first wrong answers: the query, then its supports."""
+    from matplotlib.figure import Figure
+
+    episodes = episodes.thinned(1)
+    tasks, answers = episodes.tasks[:CANDIDATES], episodes.answers[:CANDIDATES, 0]
+    chosen = predict(scorer, tasks)[:, 0]
+    shown = [
+        row
+        for hit in (True, False)
+        for row in np.flatnonzero((chosen == answers) == hit)[:EXAMPLES]
+    ]
+    columns = min(tasks.classes.shape[1], SUPPORTS_SHOWN)
+    figure = Figure(figsize=(1.5 * (columns + 1), 1.65 * len(shown) + 0.4), layout="constrained")
+    figure.suptitle("Each query, and a support of each class")
+    grid = figure.subplots(len(shown), columns + 1, squeeze=False)
+    for axes, row in zip(grid, shown, strict=True):
+        colour = RIGHT if chosen[row] == answers[row] else WRONG
+        label = [names[number][:22] for number in tasks.classes[row]]
+        verdict = "right" if colour == RIGHT else "wrong"
+        cells = [(tasks.queries[row, 0], f"query, {verdict}\n{label[answers[row]]}", colour)]
+        ways = list(dict.fromkeys([answers[row], chosen[row], *range(columns)]))[:columns]
+        for way in sorted(ways):
+            mark = ("chosen\n", colour) if way == chosen[row] else ("", "black")
+            cells.append((tasks.supports[row, way, 0], mark[0] + label[way], mark[1]))
+        for axis, (item, title, ink) in zip(axes, cells, strict=True):
+            axis.imshow(picture(int(item)))
+            axis.set_title(title, fontsize=8, color=ink, parse_math=False)
+            axis.set_axis_off()
+    return to_png(figure)

@@ -1,0 +1,111 @@
+"""Each equation of Ghosh et al. on a graph small enough to check by hand."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+from numpy.testing import assert_allclose
+
+from graphshot.kg.adjacency import normalise
+from graphshot.trainer import baselines
+from graphshot.trainer.papers.transfer import equations
+from graphshot.trainer.papers.transfer.connectivity import gcn_connectivity, linear_connectivity
+from graphshot.trainer.papers.transfer.deep_gcn import graph_convolution
+from graphshot.trainer.papers.transfer.evaluation import Tally, score_tallies, subset_tally
+from graphshot.trainer.papers.transfer.kernel_gcn import leave_out
+from graphshot.trainer.papers.transfer.recipes import PAPER, paper_recipe
+
+PATH = np.array([[1, 1, 0], [1, 1, 1], [0, 1, 1]], dtype=np.float32)
+SIXTH = 6**-0.5
+
+
+def test_equation_1_normalises_by_both_degrees():
+    expected = [[1 / 2, SIXTH, 0], [SIXTH, 1 / 3, SIXTH], [0, SIXTH, 1 / 2]]
+    assert_allclose(normalise(PATH), expected, rtol=1e-6)
+
+
+def test_equation_2_sums_over_the_neighbours():
+    hidden, weights = torch.tensor([[2.0], [0], [-4]]), torch.tensor([[3.0]])
+    result = graph_convolution(torch.from_numpy(normalise(PATH)), hidden, weights)
+    assert_allclose(result[:, 0], [3, 0.2 * -6 * SIXTH, 0.2 * -6], rtol=1e-6)
+
+
+@pytest.mark.parametrize(("weight", "edge"), [(1, 0.375), (0.8, 0.3), (0, 0)])
+def test_equations_3_and_4_mix_normalised_cosines_with_the_input(weight, edge):
+    cosines = np.array([[1, 0.6], [0.6, 1]])  # Both degrees are 1.6, and 0.6 / 1.6 = 0.375.
+    updated = equations.update_graph(cosines, np.eye(2), replace(PAPER, update_weight=weight))
+    assert_allclose(updated, [[1 - edge, edge], [edge, 1 - edge]], rtol=1e-6)
+
+
+def test_equations_5_and_6_compare_distances_to_the_sets_means():
+    hidden = torch.tensor([[0.0, 0], [6, 0], [0, 8]])
+    products, others = hidden @ hidden.T, torch.tensor([[1, 2], [0, 2], [0, 1]])
+    assert_allclose(equations.distance_to_mean(products, others), [5, 52**0.5, 73**0.5], rtol=1e-6)
+    # dᴾ = (8, 6, 8) and dᴺ = (6, 10, 10): only the first node is within the margin.
+    triplets = equations.Triplets(torch.tensor([[2], [0], [0]]), torch.tensor([[1], [2], [1]]))
+    assert equations.triplet_loss(products, triplets, 0.1).item() == pytest.approx(2.1 / 3)
+
+
+def test_triplets_take_the_papers_ranks():
+    line = -np.abs(np.subtract.outer(np.arange(20.0), np.arange(20.0))) / 20
+    triplets = equations.Triplets.by_rank(line, PAPER)
+    assert triplets.positives[0].tolist() == [1, 2]
+    assert triplets.negatives[0].tolist() == [9, 10, 11, 12, 13, 14]
+    assert equations.Triplets.by_rank(line[:4, :4], PAPER).negatives[0].tolist() == [3]
+
+
+def test_equation_7_measures_the_change_when_a_node_is_cut_off():
+    class OneLayer:
+        def use_graphs(self, graphs):
+            self.graph = graphs[0]
+
+        def classifiers(self, without):
+            return self.graph[:1] @ np.array([[1.0, 0], [2, 3], [5, 7]]), np.zeros(1)
+
+    change = gcn_connectivity(OneLayer(), [PATH], 0, np.array([1.0, -2]), [1, 2])
+    assert change.tolist() == [4, 0]
+    assert linear_connectivity(PATH, 0, layers=2).tolist() == [2, 2, 1]
+
+
+def test_task_losses():
+    outputs, weights = torch.tensor([[1.0, 0], [1, 0]]), torch.tensor([1.0, 3])
+    assert equations.regression_loss(outputs, torch.eye(2), weights).item() == 1.5
+    blurred = equations.episode_loss(outputs[None], torch.eye(2)[None], weights[None])
+    assert blurred.item() == pytest.approx(np.log(2))
+
+
+def test_leaving_nodes_out_equals_ridge_without_them():
+    vectors = torch.randn(5, 3, generator=torch.Generator().manual_seed(0))
+    system = vectors @ vectors.T + torch.eye(5)
+    coefficients = leave_out(system, torch.tensor([[3, 4], [0, 1]]))
+    assert_allclose(coefficients[0, :, :3], system[3:, :3] @ system[:3, :3].inverse(), atol=1e-5)
+    assert_allclose(coefficients[1, :, :2], 0, atol=1e-5)
+
+
+def test_the_papers_special_cases():
+    assert paper_recipe("ucf101", ["v-kg"], few_shot=True).learning_rate == 5e-5
+    assert paper_recipe("hmdb51", ["a-kg", "v-kg"], few_shot=True).update_weight == 0.5
+    hmdb = paper_recipe("hmdb51", ["a-kg"], few_shot=False)
+    assert (hmdb.update_from_output, hmdb.triplet_weight) == (True, 0)
+
+
+@pytest.mark.parametrize("items", [3, 9])
+def test_baselines(items):
+    vectors, labels = np.random.default_rng(0).normal(size=(items, 5)), np.arange(items) % 3
+    expected = np.linalg.inv(vectors.T @ vectors + 0.1 * np.eye(5)) @ vectors.T @ np.eye(3)[labels]
+    assert_allclose(baselines.ridge(vectors, labels, 3), expected.T, atol=1e-9)
+    assert_allclose(baselines.class_means(vectors, labels, 3)[1], vectors[1::3].mean(axis=0))
+
+
+def test_accuracy_is_a_mean_over_classes_and_never_certain():
+    logits, labels = np.eye(3)[[0, 0, 0, 0]], np.array([0, 0, 0, 1])
+    assert Tally.of(logits, labels).accuracy == 0.5
+    perfect = Tally(np.full(10, 10), np.full(10, 10))
+    assert 2 < score_tallies("same for every seed", [perfect, perfect]).ci95 < 4
+
+
+def test_subsets_remove_competing_classes():
+    logits, labels = np.array([[1, 2, 0], [0, 2, 1], [0, 1, 2]]), np.arange(3)
+    assert Tally.of(logits, labels).accuracy == pytest.approx(2 / 3)
+    assert 2 / 3 < subset_tally(logits, labels, size=2, seed=1).accuracy < 1
