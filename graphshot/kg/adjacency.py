@@ -1,10 +1,14 @@
 """From similarities between nodes to the edges of a graph."""
 
+from typing import Any
+
 import numpy as np
 
 from graphshot.pipeline.collection import unit_length
 
 NEIGHBOURS = 5
+EXACT_PAIRS = 12_000**2
+PROBED_CELLS = 6
 
 
 def cosine_similarity(vectors: np.ndarray) -> np.ndarray:
@@ -50,3 +54,36 @@ def vectors_with_similarity(similarity: np.ndarray) -> np.ndarray:
     """Node vectors for a graph that has none: their cosines come closest to ``similarity``."""
     values, directions = np.linalg.eigh(similarity)
     return unit_length(directions * np.sqrt(np.maximum(values, 0))).astype(np.float32)
+
+
+def nearest_neighbours(
+    vectors: np.ndarray, count: int, queries: np.ndarray | None = None
+) -> tuple[np.ndarray, np.ndarray]:
+    """The inner products with, and the rows of, each query's nearest vectors, best first.
+
+    Without ``queries`` each vector is one, and is left out of its own list. Large searches are
+    approximate: they look only in the nearest cells of a k-means partition.
+    """
+    import faiss
+
+    own = queries is None
+    vectors = np.ascontiguousarray(vectors, dtype=np.float32)
+    queries = vectors if queries is None else np.ascontiguousarray(queries, dtype=np.float32)
+    count = min(count + own, len(vectors))
+    if len(vectors) * len(queries) <= EXACT_PAIRS or len(queries) < len(vectors) ** 0.5:
+        products, rows = faiss.knn(queries, vectors, count, faiss.METRIC_INNER_PRODUCT)
+    else:
+        cells = f"IVF{round(2 * len(vectors) ** 0.5)},Flat"
+        index: Any = faiss.index_factory(vectors.shape[1], cells, faiss.METRIC_INNER_PRODUCT)
+        index.nprobe, index.cp.niter, index.cp.min_points_per_centroid = PROBED_CELLS, 5, 1
+        index.cp.max_points_per_centroid = 40
+        index.train(vectors)
+        index.add(vectors)
+        products, rows = index.search(queries, count)
+        products, rows = np.where(rows < 0, 0, products), np.where(rows < 0, rows[:, :1], rows)
+    if own:  # Among many copies, a vector need not be in its own list. Then the last one goes.
+        others = rows != np.arange(len(rows))[:, None]
+        others &= others.cumsum(axis=1) < count
+        last = np.argsort(~others, axis=1, kind="stable")[:, : count - 1]
+        products, rows = (np.take_along_axis(found, last, axis=1) for found in (products, rows))
+    return products, rows

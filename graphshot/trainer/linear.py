@@ -1,28 +1,37 @@
-"""The classifier that class means, ridge, the GCNs and ``auto`` all produce."""
+"""The model that class means, ridge, the GCNs and ``auto`` all produce.
+
+Its maths uses the array API, so that it runs on NumPy and can be traced for ONNX with torch.
+"""
 
 from dataclasses import dataclass, field
 
 import numpy as np
+from array_api_compat import array_namespace
 
-from graphshot.pipeline.collection import embed
+from graphshot.pipeline.collection import block_slices
 from graphshot.trainer.model import Model
+
+NEVER = -1e4
+"""The logit of a class that cannot be the answer."""
 
 
 def softmax(logits: np.ndarray) -> np.ndarray:
-    exponentials = np.exp(logits - logits.max(axis=-1, keepdims=True))
-    return exponentials / exponentials.sum(axis=-1, keepdims=True)
+    """SciPy's would add a tenth of a second to every start, and cannot be traced."""
+    xp = array_namespace(logits)
+    exponentials = xp.exp(logits - xp.max(logits, axis=-1, keepdims=True))
+    return exponentials / xp.sum(exponentials, axis=-1, keepdims=True)
 
 
 @dataclass(frozen=True, kw_only=True)
 class LinearModel(Model):
-    """Logits are ``embed(vectors - centre) @ weights.T + bias``."""
+    """Logits are ``x @ weights.T + bias``, for x = ``vectors - centre`` in unit-length blocks."""
 
     kind = "linear"
     centre: np.ndarray
     weights: np.ndarray
     bias: np.ndarray
     resemblance: dict[str, np.ndarray] = field(default_factory=dict)
-    """``weights`` and ``bias`` of scores that are positive for the classes that an item fits."""
+    """``weights`` and ``bias`` of scores that are all negative for a row that fits no class."""
     gate: dict[str, np.ndarray] = field(default_factory=dict)
     """``weights`` and ``bias`` of logits that are fair to the classes without examples.
 
@@ -30,20 +39,26 @@ class LinearModel(Model):
     """
 
     def logits(self, vectors: np.ndarray) -> np.ndarray:
-        return self._apply({"weights": self.weights, "bias": self.bias}, vectors)
+        return self._inputs(vectors) @ self.weights.T + self.bias
 
     def probabilities(self, vectors: np.ndarray) -> np.ndarray:
         if not self.gate:
             return softmax(self.logits(vectors))
-        shares, seen = softmax(self._apply(self.gate, vectors)), self.gate["seen"]
-        among_seen = softmax(self.logits(vectors)[:, seen])
-        shares[:, seen] = shares[:, seen].sum(axis=1, keepdims=True) * among_seen
-        return shares
+        xp, seen = array_namespace(vectors), self.gate["seen"]
+        shares = softmax(self._apply(self.gate, vectors))
+        among_seen = softmax(self.logits(vectors) + NEVER * ~seen)
+        return xp.where(seen, xp.sum(shares * seen, axis=1, keepdims=True) * among_seen, shares)
 
     def unsure(self, vectors: np.ndarray) -> np.ndarray:
         if not self.resemblance:
             return super().unsure(vectors)
-        return self._apply(self.resemblance, vectors).max(axis=1) < 0
+        return array_namespace(vectors).max(self._apply(self.resemblance, vectors), axis=1) < 0
 
     def _apply(self, layer: dict[str, np.ndarray], vectors: np.ndarray) -> np.ndarray:
-        return embed(vectors - self.centre, self.widths) @ layer["weights"].T + layer["bias"]
+        return self._inputs(vectors) @ layer["weights"].T + layer["bias"]
+
+    def _inputs(self, vectors: np.ndarray) -> np.ndarray:
+        xp, centred = array_namespace(vectors), vectors - self.centre
+        blocks = [centred[:, block] for block in block_slices(self.widths)]
+        lengths = [xp.sqrt(xp.sum(block * block, axis=1, keepdims=True)) for block in blocks]
+        return xp.concat([b / (n + 1e-12) for b, n in zip(blocks, lengths, strict=True)], axis=1)
