@@ -1,6 +1,6 @@
 """WordNet 3.0: the sense of a class name, and the distances between classes."""
 
-from graphshot.kg.wordnet.database import gloss, lemma, lineage, noun_graph
+from graphshot.kg.synsets import gloss, lemma, lineage, noun_graph
 from graphshot.kg.wordnet.distances import affinity, class_distances
 from graphshot.kg.wordnet.picture import draw_distances
 from graphshot.kg.wordnet.senses import Sense, choose_senses, read_senses, senses_csv

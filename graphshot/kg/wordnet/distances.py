@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from graphshot.kg.wordnet.database import is_named, lineage, noun_graph
+from graphshot.kg.synsets import is_named, lineage, noun_graph
 from graphshot.kg.wordnet.senses import choose_senses
 
 SOURCES_AT_ONCE = 64

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from graphshot.errors import GraphshotError
 from graphshot.kg.names import WORDNET_ID, class_phrase
-from graphshot.kg.wordnet.database import gloss, is_named, lemma, lineage, noun_senses
+from graphshot.kg.synsets import gloss, is_named, lemma, lineage, noun_senses
 from graphshot.pipeline.lists import read_table
 
 RANK_PENALTY = 0.06
