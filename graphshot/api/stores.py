@@ -12,7 +12,29 @@ def store_url(store: str | Path | None) -> str:
 
 
 def load_features(
-    features: str | None = None, *, dataset: str | None = None, store: str | Path | None = None
+    features: str | None = None,
+    *,
+    dataset: str | None = None,
+    store: str | Path | None = None,
+    clips: bool = False,
 ) -> Collection:
-    """A feature set's pooled vectors, with their paths, labels, groups and splits."""
-    return Store.open(store_url(store)).load(features, dataset)
+    """A feature set as it is stored: a row for each file, or with ``clips`` for each clip."""
+    return Store.open(store_url(store)).load(features, dataset, clips=clips)
+
+
+def load_current(
+    features: str | None = None,
+    *,
+    dataset: str | None = None,
+    store: str | Path | None = None,
+    clips: bool = False,
+    device: str = "auto",
+    broker: str | None = None,
+) -> Collection:
+    """A feature set as its folder is now. ``device`` or ``broker`` extracts any new files."""
+    from graphshot.workers.updating import follow_folder
+
+    opened = Store.open(store_url(store))
+    chosen = opened.choose(features, dataset)
+    follow_folder(opened, chosen, device, broker)
+    return opened.load(chosen.name, clips=clips)

@@ -1,7 +1,7 @@
-"""A feature set in memory: one row for each item."""
+"""A feature set in memory: each row is a span of a file's content, with its vector."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import accumulate, pairwise, product
 from typing import Self
 
@@ -10,11 +10,12 @@ import numpy as np
 from graphshot.pipeline.settings import Settings
 
 ROWS_AT_ONCE = 1024
+WHOLE_FILE = (0.0, np.inf)
 
 
 @dataclass(frozen=True)
 class Collection:
-    """Pooled vectors with what is known of their items. Text columns are arrays of ``str``."""
+    """Vectors with what is known of their files. Text columns are arrays of ``str``."""
 
     name: str
     dataset: str
@@ -32,7 +33,13 @@ class Collection:
     """The official split: ``train``, ``val``, ``test`` or empty."""
     hashes: np.ndarray
     vectors: np.ndarray
-    """Float32, of shape (items, sum(widths))."""
+    """Float32, of shape (rows, sum(widths))."""
+    spans: np.ndarray = field(default_factory=lambda: np.empty((0, 2)))
+    """Start and end in seconds, of shape (rows, 2). A whole file, the default, is 0 to inf."""
+
+    def __post_init__(self) -> None:
+        if not len(self.spans):
+            object.__setattr__(self, "spans", np.tile(WHOLE_FILE, (len(self), 1)))
 
     def __len__(self) -> int:
         return len(self.paths)
@@ -41,10 +48,24 @@ class Collection:
     def classes(self) -> list[str]:
         return sorted(set(self.labels.tolist()) - {""})
 
+    @property
+    def has_given_group(self) -> np.ndarray:
+        """Which rows have a group from a benchmark or a list. The others' group is their hash."""
+        return np.isin(self.groups, self.groups[self.groups != self.hashes])
+
     def select(self, rows: np.ndarray) -> Self:
-        """The items picked by a mask or by row numbers."""
-        columns = ("paths", "labels", "groups", "splits", "hashes", "vectors")
+        """The rows picked by a mask or by row numbers."""
+        columns = ("paths", "labels", "groups", "splits", "hashes", "vectors", "spans")
         return replace(self, **{column: getattr(self, column)[rows] for column in columns})
+
+    def pooled(self) -> Self:
+        """A row for each file, with the mean of its rows, in order of first appearance."""
+        _, first, file, counts = np.unique(self.paths, True, True, True)
+        sums = np.zeros((len(first), self.vectors.shape[1]))
+        np.add.at(sums, file, self.vectors)
+        order = np.argsort(first)
+        means = (sums / counts[:, None]).astype(np.float32)[order]
+        return replace(self.select(first[order]), vectors=means, spans=np.empty((0, 2)))
 
 
 def block_slices(widths: tuple[int, ...]) -> list[slice]:
@@ -68,19 +89,17 @@ def embed(vectors: np.ndarray, widths: tuple[int, ...]) -> np.ndarray:
 
 def merge_groups(groups: Sequence[str], hashes: Sequence[str]) -> list[str]:
     """Join the groups that share a file's bytes. An item without a group gets its hash as one."""
-    parent: dict[str, str] = {}
-
-    def leader(group: str) -> str:
-        while group in parent:
-            above = parent[group]
-            parent[group] = parent.get(above, above)
-            group = above
-        return group
-
     own = [group or digest for group, digest in zip(groups, hashes, strict=True)]
-    first: dict[str, str] = {}
-    for group, digest in zip(own, hashes, strict=True):
-        kept, joined = sorted((leader(group), leader(first.setdefault(digest, group))))
-        if kept != joined:
-            parent[joined] = kept
-    return [leader(group) for group in own]
+    if len(set(zip(own, hashes, strict=True))) == len(set(hashes)):
+        return own  # Nothing to join, and so no need to wait for SciPy's import.
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
+
+    names, group = np.unique(own, return_inverse=True)
+    _, first, content = np.unique(hashes, return_index=True, return_inverse=True)
+    edges = coo_array((np.ones(len(own)), (group, group[first[content]])), (len(names),) * 2)
+    component = connected_components(edges, directed=False)[1]
+    # A joined group takes its first given name, so that it does not pass for a default one.
+    ranked = np.argsort(~np.isin(names, groups), kind="stable")
+    leaders = ranked[np.unique(component[ranked], return_index=True)[1]]
+    return names[leaders[component[group]]].tolist()

@@ -88,8 +88,11 @@ class Store:
         choices = ", ".join(f"{s.name} ({s.dataset}, {s.items} items)" for s in fitting or sets)
         raise GraphshotError(f"{self.url} has {problem}. Choose with --features: {choices}.")
 
-    def load(self, name: str | None = None, dataset: str | None = None) -> Collection:
-        return self.read(self.choose(name, dataset), Table.features)
+    def load(
+        self, name: str | None = None, dataset: str | None = None, *, clips: bool = False
+    ) -> Collection:
+        """A row for each file, or with ``clips`` for each clip."""
+        return self.read(self.choose(name, dataset), Table.clips if clips else Table.features)
 
     def read(self, feature_set: FeatureSet, reader: Callable[[Table], Result]) -> Result:
         """Run ``reader`` on a set's table, again if a newer table replaced it meanwhile."""

@@ -1,13 +1,14 @@
 """A table: one immutable zarr group with a row for each item of a feature set."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from graphshot.errors import GraphshotError
-from graphshot.pipeline.collection import Collection, merge_groups
+from graphshot.pipeline.collection import WHOLE_FILE, Collection, merge_groups
 from graphshot.pipeline.items import Item
 from graphshot.pipeline.store.feature_set import FeatureSet
 from graphshot.pipeline.store.files import Files
@@ -38,6 +39,14 @@ class Table:
         columns = paths, labels, groups, splits, hashes, vectors
         return Collection(
             about.name, about.dataset, about.root, about.settings, about.widths, *columns
+        )
+
+    def clips(self) -> Collection:
+        files = self.features()
+        everything = self.read(rows := np.arange(len(files)))
+        spans = np.where(everything.times[:, 1:] > 0, everything.times, WHOLE_FILE)
+        return replace(
+            files.select(rows.repeat(self.counts)), vectors=everything.clips, spans=spans
         )
 
     def rows(self) -> Rows:
