@@ -15,6 +15,13 @@ from graphshot.trainer.model import Model
 from graphshot.trainer.results import Outcome, Score
 
 CITATION_NETWORKS = ("cora", "citeseer", "pubmed")
+JOBS = {
+    "folder": "a classifier for all the classes",
+    "transfer": "transfer to held-out classes",
+    "episodic": "few-shot episodes",
+    "citation": "a citation network",
+}
+"""The modules under ``training``. Each has ``run``, and ``FLAGS``, the options that it reads."""
 
 
 @dataclass(frozen=True)
@@ -87,7 +94,10 @@ def train(
         device=device,
         broker=broker,
     )
-    outcome: Outcome = import_module(f"graphshot.api.training.{_route(options)}").run(options)
+    name = _route(options)
+    route = import_module(f"graphshot.api.training.{name}")
+    options.allow_only(getattr(route, "FLAGS", options.given()), JOBS[name])
+    outcome: Outcome = route.run(options)
     folder = _path(out)
     if folder:
         save_outcome(outcome, folder)

@@ -3,6 +3,7 @@
 import logging
 import sys
 from importlib import import_module
+from importlib.util import find_spec
 from typing import Any
 
 import click
@@ -14,7 +15,11 @@ COMMANDS = {
     "extract": "extract:extract",
     "train": "train:train",
     "predict": "predict:predict",
+    "label": "label:label",
+    "search": "search:search",
+    "serve": "serve:serve",
     "status": "status:status",
+    "doctor": "doctor:doctor",
     "kg": "kg:kg",
     "export": "exchange:export",
     "import": "exchange:import_",
@@ -23,6 +28,42 @@ COMMANDS = {
     "reproduce": "reproduce:reproduce",
     "demo": "demo:demo",
 }
+COMMANDS = {k: v for k, v in COMMANDS.items() if find_spec(f"{__package__}.{v.split(':')[0]}")}
+log = logging.getLogger("graphshot")
+
+
+def _set_verbosity(ctx: click.Context, param: click.Parameter, verbose: bool) -> None:
+    if verbose:
+        log.setLevel(logging.DEBUG)
+
+
+VERBOSE = click.Option(
+    ["--verbose"],
+    is_flag=True,
+    expose_value=False,
+    is_eager=True,
+    callback=_set_verbosity,
+    help="Log more, and show tracebacks.",
+)
+
+
+def _with_verbose(command: click.Command) -> click.Command:
+    if VERBOSE not in command.params:
+        command.params.append(VERBOSE)
+        for part in getattr(command, "commands", {}).values():
+            _with_verbose(part)
+    return command
+
+
+def _explain(error: Exception) -> str:
+    if isinstance(error, GraphshotError):
+        return str(error)
+    if isinstance(error, OSError):
+        return f"{error}. Check the path, permissions and space."
+    if isinstance(error, MemoryError):
+        return "This machine ran out of memory. Free some, or use fewer files."
+    cause = " ".join(f"{type(error).__name__}: {error}".split())[:200]
+    return f"This is a bug in graphshot ({cause}). Run again with --verbose to see the traceback."
 
 
 class Program(click.Group):
@@ -33,17 +74,16 @@ class Program(click.Group):
         if cmd_name not in COMMANDS:
             return None
         module, _, name = COMMANDS[cmd_name].partition(":")
-        return getattr(import_module(f"graphshot.commands.{module}"), name)
+        return _with_verbose(getattr(import_module(f"graphshot.commands.{module}"), name))
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
-        except BrokenPipeError:
+        except (BrokenPipeError, click.ClickException, click.Abort, click.exceptions.Exit):
             raise
-        except GraphshotError as error:
-            raise click.ClickException(str(error)) from None
-        except OSError as error:
-            raise click.ClickException(f"{error}. Check the path, permissions and space.") from None
+        except Exception as error:
+            log.debug("The command failed.", exc_info=True)
+            raise click.ClickException(_explain(error)) from None
         except KeyboardInterrupt:
             click.echo("\nStopped. Run the same command again to resume.", err=True)
             ctx.exit(130)
@@ -60,8 +100,8 @@ class StderrHandler(logging.Handler):
 
 @click.group(cls=Program, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(__version__, prog_name="graphshot")
-def main() -> None:
+@click.option("--verbose", is_flag=True, hidden=True)
+def main(verbose: bool) -> None:
     """Turn videos and images into classifiers for classes with few labels or none."""
-    logger = logging.getLogger("graphshot")
-    logger.setLevel(logging.INFO)
-    logger.handlers, logger.propagate = [StderrHandler()], False
+    log.setLevel(logging.DEBUG if verbose else logging.INFO)
+    log.handlers, log.propagate = [StderrHandler()], False

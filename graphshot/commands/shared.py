@@ -81,19 +81,11 @@ class NumberOr(click.ParamType):
 
 
 def describe_scores(scores: Sequence[Any]) -> str:
-    rows = [(s.method, f"{s.mean:5.1f} ± {s.ci95:.1f}", s.note) for s in scores]
-    return columns([("Method", "% ± 95% interval", ""), *rows]) if rows else ""
+    rows = [(score.method, score, score.note) for score in scores]
+    return columns([("Method", "Accuracy, % (95% interval)", ""), *rows]) if rows else ""
 
 
 def describe_protocol(protocol: dict[str, Any]) -> str:
-    return columns((f"{key.replace('_', ' ')}:", _words(value)) for key, value in protocol.items())
+    from graphshot.trainer.results import protocol_rows
 
-
-def _words(value: object) -> str:
-    if isinstance(value, bool):
-        return "yes" if value else "no"
-    if isinstance(value, dict):
-        return ", ".join(f"{key} {_words(item)}" for key, item in value.items())
-    if isinstance(value, list | tuple):
-        return ", ".join(map(_words, value))
-    return f"{value:.4g}" if isinstance(value, float) else str(value)
+    return columns((f"{key}:", words) for key, words in protocol_rows(protocol))

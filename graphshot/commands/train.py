@@ -18,26 +18,50 @@ if TYPE_CHECKING:
     from graphshot.api.train import Training
 
 METHODS = ["auto", "adaptive-gcn", "gcn", "gnn", "class-mean", "ridge"]
+JOBS = {
+    "A classifier for your own files": "out classes labels method",
+    "How far would fewer labels get you?": "few_shot shots seeds",
+    "Transfer to held-out classes (Ghosh et al.)": "kg split recipe text_vectors senses "
+    "unlabelled broker",
+    "Few-shot episodes (Shen et al.; also --kg wordnet)": "ways episodes graph_loss device",
+    "Citation networks (with --dataset cora, citeseer or pubmed)": "root",
+}
 
 
-@click.command()
+class ByJob(click.Command):
+    """Its help lists each flag under the job that it is mainly for."""
+
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        records = {param.name: param.get_help_record(ctx) for param in self.get_params(ctx)}
+        sections = {job: [records.pop(n) for n in names.split()] for job, names in JOBS.items()}
+        for job, rows in (sections | {"Every job": [*records.values()]}).items():
+            with formatter.section(job):
+                formatter.write_dl([row for row in rows if row])
+
+
+@click.command(cls=ByJob)
 @click.option("--out", type=PATH, default="model", show_default=True, help="The folder to write.")
 @click.option("--classes", type=PATH, help="Class names, with optional descriptions.")
-@click.option("--labels", type=PATH, help="A CSV of path, label and optional group.")
-@click.option("--unlabelled", is_flag=True, help="Learn from the unlabelled files too.")
+@click.option("--labels", type=PATH, help="A table of path, label and optional group.")
+@click.option("--method", type=click.Choice(METHODS), metavar="NAME", help=", ".join(METHODS) + ".")
+@click.option("--few-shot/--zero-shot", default=None, help="Learn from a few examples, or none.")
+@click.option("--shots", type=POSITIVE, metavar="N", help="Examples a class (5; 1 for the GNN).")
+@click.option("--seeds", type=POSITIVE, metavar="N", help="Draws or runs to average.")
 @click.option("--kg", metavar="NAME[+NAME…]", help="a-kg, v-kg, vn-kg, wordnet or a graph file.")
-@click.option("--few-shot/--zero-shot", default=None, help="Test classes have examples, or none.")
-@click.option("--shots", type=POSITIVE, help="Examples a class.  [default: 5; 1 for the GNN]")
-@click.option("--ways", type=click.IntRange(min=2), help="Classes an episode.")
-@click.option("--episodes", type=POSITIVE, help="Episodes to evaluate on.")
-@click.option("--method", type=click.Choice(METHODS), help="[default: the paper's, with --kg]")
-@click.option("--recipe", type=click.Choice(["default", "paper"]), default="default")
-@click.option("--graph-loss", metavar="FORM", help="The GNN's graph loss.")
 @click.option("--split", metavar="NAME|FILE", help="Which classes are test classes.")
-@click.option("--seeds", type=POSITIVE, help="Runs to average.")
+@click.option(
+    "--recipe",
+    type=click.Choice(["default", "paper"]),
+    default="default",
+    help="Our variant of a paper's method, or the method as published.",
+)
 @click.option("--text-vectors", type=PATH, help="Your own vectors for the class names.")
 @click.option("--senses", type=PATH, help="WordNet senses for the class names.")
-@click.option("--root", type=PATH, help="The folder of a citation network.")
+@click.option("--unlabelled", is_flag=True, help="With --kg, learn from the test files unlabelled.")
+@click.option("--ways", type=click.IntRange(min=2), metavar="N", help="Classes an episode.")
+@click.option("--episodes", type=POSITIVE, metavar="N", help="Episodes to evaluate on.")
+@click.option("--graph-loss", metavar="FORM", help="none, distance or similarity.")
+@click.option("--root", type=PATH, help="The folder of the network's files.")
 @feature_set_options
 @device_option
 @broker_option

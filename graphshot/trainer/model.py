@@ -1,5 +1,6 @@
 """A classifier on disk: ``classifier.json`` and ``classifier.safetensors`` in one folder."""
 
+import hashlib
 import json
 import pkgutil
 from abc import ABC, abstractmethod
@@ -31,6 +32,8 @@ class Model(ABC):
     classes: tuple[str, ...]
     settings: tuple[Settings, ...]
     widths: tuple[int, ...]
+    notes: tuple[str, ...] = ()
+    """What the learner assumed, in plain sentences."""
 
     @abstractmethod
     def probabilities(self, vectors: np.ndarray) -> np.ndarray:
@@ -39,6 +42,12 @@ class Model(ABC):
     def unsure(self, vectors: np.ndarray) -> np.ndarray:
         """Which items fit no class."""
         return np.zeros(len(vectors), dtype=bool)
+
+    def answer(
+        self, vectors: np.ndarray, hashes: np.ndarray | None = None
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Probabilities and "unsure". A model may know the files of its pile by ``hashes``."""
+        return self.probabilities(vectors), self.unsure(vectors)
 
     def save(self, folder: Path) -> None:
         description: dict[str, Any] = {"format_version": FORMAT_VERSION, "kind": self.kind}
@@ -55,6 +64,14 @@ class Model(ABC):
         contiguous = {name: np.array(array, order="C") for name, array in tensors.items()}
         (folder / TENSORS).write_bytes(safetensors.numpy.save(contiguous))
         (folder / DESCRIPTION).write_text(json.dumps(description, indent=2, default=asdict) + "\n")
+
+
+def saved_version(folder: str | Path) -> str:
+    """Changes when, and only when, another whole model is in ``folder``. Empty if there is none."""
+    try:
+        return hashlib.sha256(Path(folder, DESCRIPTION).read_bytes()).hexdigest()
+    except OSError:
+        return ""
 
 
 def load_classifier(folder: str | Path) -> Model:

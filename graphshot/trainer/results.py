@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from math import isnan, nan
+from typing import Any, Self
 
 import numpy as np
 
@@ -12,23 +13,49 @@ from graphshot.trainer.model import Model
 
 @dataclass(frozen=True)
 class Score:
-    """A method's accuracy and the half-width of its 95% interval, in percent."""
+    """A method's accuracy and its 95% interval, in percent. It prints as ``93 (81 to 98)``."""
 
     method: str
     mean: float
     ci95: float
+    """The longer arm of the interval."""
     note: str = ""
+    low: float = nan
+    high: float = nan
+
+    def __post_init__(self) -> None:
+        if isnan(self.low):
+            object.__setattr__(self, "low", max(0.0, self.mean - self.ci95))
+            object.__setattr__(self, "high", min(100.0, self.mean + self.ci95))
+
+    @classmethod
+    def between(cls, method: str, mean: float, low: float, high: float, note: str = "") -> Self:
+        return cls(method, mean, max(mean - low, high - mean), note, low, high)
+
+    def __str__(self) -> str:
+        digits = 0 if self.ci95 >= 5 else 1  # A wide interval makes a decimal mere noise.
+        return f"{self.mean:.{digits}f} ({self.low:.{digits}f} to {self.high:.{digits}f})"
 
 
 def score_runs(method: str, accuracies: Sequence[float] | np.ndarray, note: str = "") -> Score:
-    """Student's interval over seeds, folds or episodes, from two or more accuracies in [0, 1]."""
-    from scipy.special import stdtrit
+    from graphshot.trainer import metrics
 
-    percent = 100 * np.asarray(accuracies, dtype=np.float64)
-    error = percent.std(ddof=1) / np.sqrt(len(percent))
-    return Score(
-        method, float(percent.mean()), float(stdtrit(len(percent) - 1, 0.975) * error), note
-    )
+    return metrics.score_runs(method, accuracies, note)
+
+
+def protocol_rows(protocol: dict[str, Any]) -> list[tuple[str, str]]:
+    """A protocol in words, for the terminal and the report."""
+    return [(key.replace("_", " "), _words(value)) for key, value in protocol.items()]
+
+
+def _words(value: object) -> str:
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, dict):
+        return ", ".join(f"{key} {_words(item)}" for key, item in value.items())
+    if isinstance(value, list | tuple):
+        return ", ".join(map(_words, value))
+    return f"{value:.4g}" if isinstance(value, float) else str(value)
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,8 @@
 """What ``train`` was asked to do."""
 
-from dataclasses import dataclass
+import os
+from collections.abc import Container
+from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Literal
 
@@ -35,6 +37,25 @@ class TrainOptions:
     unlabelled: bool = False
     device: str = "auto"
     broker: str | None = None
+
+    def given(self) -> dict[str, str]:
+        """The options that were set, each with its flag as the user wrote it."""
+        # The environment's broker is there for every command, and so asks nothing of this one.
+        unset = {"store": self.store, "broker": os.environ.get("GRAPHSHOT_BROKER")}
+        flags = {
+            field.name: f"--{field.name.replace('_', '-')}"
+            for field in fields(self)
+            if getattr(self, field.name) not in (field.default, unset.get(field.name))
+        }
+        return flags | ({"few_shot": "--zero-shot"} if self.few_shot is False else {})
+
+    def allow_only(self, names: Container[str], job: str) -> None:
+        """Refuse every option that ``job`` would ignore."""
+        if flags := [flag for name, flag in self.given().items() if name not in names]:
+            raise GraphshotError(
+                f"{', '.join(flags)} would have no effect on {job}. "
+                f"Leave {'them' if flags[1:] else 'it'} out, or see `graphshot train --help`."
+            )
 
     def check_shots(self) -> None:
         if self.few_shot is False and self.shots:

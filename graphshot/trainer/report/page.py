@@ -5,7 +5,7 @@ import jinja2
 from graphshot.trainer.report.errors import study_errors
 from graphshot.trainer.report.graph import draw_graph
 from graphshot.trainer.report.pictures import data_url
-from graphshot.trainer.results import Outcome
+from graphshot.trainer.results import Outcome, protocol_rows
 
 
 def render_report(outcome: Outcome) -> str:
@@ -20,6 +20,7 @@ def render_report(outcome: Outcome) -> str:
     pictures = {name: data for name, data in outcome.files.items() if name.endswith(".png")}
     page = environment.get_template("report.html").render(
         outcome=outcome,
+        protocol=protocol_rows(outcome.protocol),
         saved=next((score for score in outcome.results if score.method == outcome.method), None),
         errors=outcome.predictions and study_errors(outcome.predictions),
         graph=outcome.class_graph and draw_graph(*outcome.class_graph),
