@@ -7,11 +7,12 @@ from typing import Any, get_args
 
 from graphshot.api.stores import store_url
 from graphshot.api.training.options import Method, Recipe, TrainOptions
-from graphshot.api.training.output import REPORT, save_outcome
+from graphshot.api.training.output import ALWAYS_WRITTEN, REPORT, save_outcome
 from graphshot.errors import GraphshotError
 from graphshot.pipeline.store import Store
 from graphshot.pipeline.store.weights import fetch_weights
 from graphshot.trainer.model import Model
+from graphshot.trainer.model_folder import check_folder
 from graphshot.trainer.results import Outcome, Score
 
 CITATION_NETWORKS = ("cora", "citeseer", "pubmed")
@@ -69,8 +70,8 @@ def train(
         )
     if recipe not in get_args(Recipe):
         raise GraphshotError(f"Unknown recipe {recipe!r}. Choose default or paper.")
-    if out and Path(out).is_file():
-        raise GraphshotError(f"{out} is a file. Pass a folder with --out.")
+    if folder := _path(out):
+        check_folder(folder, ALWAYS_WRITTEN)
     options = TrainOptions(
         store=store_url(store),
         features=features,
@@ -98,7 +99,6 @@ def train(
     route = import_module(f"graphshot.api.training.{name}")
     options.allow_only(getattr(route, "FLAGS", options.given()), JOBS[name])
     outcome: Outcome = route.run(options)
-    folder = _path(out)
     if folder:
         save_outcome(outcome, folder)
     return Training(

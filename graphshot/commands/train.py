@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 METHODS = ["auto", "adaptive-gcn", "gcn", "gnn", "class-mean", "ridge"]
 JOBS = {
     "A classifier for your own files": "out classes labels method",
-    "How far would fewer labels get you?": "few_shot shots seeds",
+    "To see how far fewer labels would get you": "few_shot shots seeds",
     "Transfer to held-out classes (Ghosh et al.)": "kg split recipe text_vectors senses "
     "unlabelled broker",
     "Few-shot episodes (Shen et al.; also --kg wordnet)": "ways episodes graph_loss device",
@@ -48,7 +48,12 @@ class ByJob(click.Command):
 @click.option("--shots", type=POSITIVE, metavar="N", help="Examples a class (5; 1 for the GNN).")
 @click.option("--seeds", type=POSITIVE, metavar="N", help="Draws or runs to average.")
 @click.option("--kg", metavar="NAME[+NAME…]", help="a-kg, v-kg, vn-kg, wordnet or a graph file.")
-@click.option("--split", metavar="NAME|FILE", help="Which classes are test classes.")
+@click.option(
+    "--split",
+    metavar="NAME|FILE",
+    help="Which classes are tested: ghosh, truze, random, half, official, base-to-novel, "
+    "generalised[:NAME], or a file or folder of lists.",
+)
 @click.option(
     "--recipe",
     type=click.Choice(["default", "paper"]),

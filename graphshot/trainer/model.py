@@ -1,9 +1,9 @@
 """A classifier on disk: ``classifier.json`` and ``classifier.safetensors`` in one folder."""
 
-import hashlib
 import json
 import pkgutil
 from abc import ABC, abstractmethod
+from contextlib import suppress
 from dataclasses import asdict, dataclass, fields
 from pathlib import Path
 from typing import Any, ClassVar
@@ -13,10 +13,9 @@ import safetensors.numpy
 
 from graphshot.errors import GraphshotError
 from graphshot.pipeline.settings import Settings
+from graphshot.trainer.model_folder import DESCRIPTION, TENSORS, digest, spare_tensors, write_folder
 
-FORMAT_VERSION = 1
-DESCRIPTION = "classifier.json"
-TENSORS = "classifier.safetensors"
+FORMAT_VERSION = 2
 KINDS = {
     "linear": "graphshot.trainer.linear:LinearModel",
     "gnn": "graphshot.trainer.papers.episodic.classifier:GnnModel",
@@ -49,7 +48,11 @@ class Model(ABC):
         """Probabilities and "unsure". A model may know the files of its pile by ``hashes``."""
         return self.probabilities(vectors), self.unsure(vectors)
 
-    def save(self, folder: Path) -> None:
+    def save(self, folder: str | Path) -> None:
+        """Whatever goes wrong, ``folder`` then holds this model or the earlier one, whole."""
+        write_folder(Path(folder), self.files())
+
+    def files(self) -> dict[str, bytes]:
         description: dict[str, Any] = {"format_version": FORMAT_VERSION, "kind": self.kind}
         tensors: dict[str, np.ndarray] = {}
         for field in fields(self):
@@ -60,16 +63,15 @@ class Model(ABC):
                     tensors |= {f"{field.name}/{key}": array for key, array in arrays.items()}
                 case value:
                     description[field.name] = value
-        folder.mkdir(parents=True, exist_ok=True)
-        contiguous = {name: np.array(array, order="C") for name, array in tensors.items()}
-        (folder / TENSORS).write_bytes(safetensors.numpy.save(contiguous))
-        (folder / DESCRIPTION).write_text(json.dumps(description, indent=2, default=asdict) + "\n")
+        data = safetensors.numpy.save({name: np.array(a, order="C") for name, a in tensors.items()})
+        text = json.dumps(description | {"sha256": digest(data)}, indent=2, default=asdict)
+        return {DESCRIPTION: f"{text}\n".encode(), TENSORS: data}
 
 
 def saved_version(folder: str | Path) -> str:
     """Changes when, and only when, another whole model is in ``folder``. Empty if there is none."""
     try:
-        return hashlib.sha256(Path(folder, DESCRIPTION).read_bytes()).hexdigest()
+        return digest(Path(folder, DESCRIPTION).read_bytes())
     except OSError:
         return ""
 
@@ -78,18 +80,44 @@ def load_classifier(folder: str | Path) -> Model:
     """Open a folder that ``train`` wrote."""
     folder = Path(folder)
     try:
-        values = json.loads((folder / DESCRIPTION).read_text())
-        if (version := values.pop("format_version")) > FORMAT_VERSION:
-            raise GraphshotError(f"{folder} has format version {version}. Upgrade graphshot.")
+        values, tensors = _read_whole(folder)
         kind = pkgutil.resolve_name(KINDS[values.pop("kind")])
         values["settings"] = [Settings(**settings) for settings in values["settings"]]
         values = {key: tuple(v) if isinstance(v, list) else v for key, v in values.items()}
-        for name, array in safetensors.numpy.load_file(folder / TENSORS).items():
+        for name, array in safetensors.numpy.load(tensors).items():
             field, _, key = name.partition("/")
             values[field] = values.get(field, {}) | {key: array} if key else array
         return kind(**values)
-    except (OSError, ValueError, KeyError, TypeError, safetensors.SafetensorError) as error:
+    except (
+        OSError,
+        ValueError,
+        LookupError,
+        TypeError,
+        AttributeError,
+        safetensors.SafetensorError,
+    ) as error:
         raise GraphshotError(
             f"{folder} is not a saved classifier ({error}). "
             "Pass the folder that `graphshot train --out` wrote."
         ) from None
+
+
+def _read_whole(folder: Path) -> tuple[dict[str, Any], bytes]:
+    """A description and the tensors that belong to it, even while a save is under way."""
+    while True:
+        text = (folder / DESCRIPTION).read_bytes()
+        values = json.loads(text)
+        if (version := values.pop("format_version")) > FORMAT_VERSION:
+            raise GraphshotError(f"{folder} has format version {version}. Upgrade graphshot.")
+        sha256, tensors = values.pop("sha256") if version > 1 else "", b""
+        for path in (spare_tensors(folder, sha256), folder / TENSORS):
+            with suppress(FileNotFoundError):
+                tensors = tensors or path.read_bytes()
+        if (folder / DESCRIPTION).read_bytes() == text:
+            break
+    if sha256 and digest(tensors) != sha256:
+        raise GraphshotError(
+            f"{folder / TENSORS} is damaged, missing, or from another model. "
+            "Copy the whole folder again, or run `graphshot train`."
+        )
+    return values, tensors
