@@ -1,22 +1,40 @@
-"""Network inputs from a file: one decoding pass feeds every backbone."""
+"""Network inputs from a file or from memory: one decoding pass feeds every backbone."""
 
+import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from PIL import Image
 
 from graphshot.errors import BadFileError
 from graphshot.pipeline.backbones.record import Backbone
-from graphshot.pipeline.images import frame_image, read_image
-from graphshot.pipeline.media import is_image
+from graphshot.pipeline.images import (
+    DAMAGED,
+    Pictures,
+    as_shown,
+    check_size,
+    frame_image,
+    open_pictures,
+)
 from graphshot.pipeline.settings import Settings
+from graphshot.pipeline.sources import File, decoder_errors, holds_image
 from graphshot.pipeline.video.clips import Clips, plan_clips
-from graphshot.pipeline.video.reader import Video, open_video
+from graphshot.pipeline.video.reader import check_duration, open_video
 
+Picture = Image.Image | np.ndarray
+Source = str | os.PathLike[str] | bytes | Picture | Sequence[Picture]
+"""A path, a file's bytes, one picture, or a video's frames at the rate of sampling."""
 ClipInputs = list[np.ndarray]
 """For each backbone, uint8 of shape (inputs, *input_shape). Their outputs are averaged."""
+
+ACCEPTED = (
+    "pass a path, a file's bytes, a PIL image, or a uint8 array of shape (height, width, 3) "
+    "or (frames, height, width, 3)"
+)
 
 
 class Samples(NamedTuple):
@@ -27,44 +45,113 @@ class Samples(NamedTuple):
 
 @contextmanager
 def open_samples(
-    path: Path,
+    source: Source,
     backbones: Sequence[Backbone],
     sampling: Settings,
     threads: int = 1,
     pulse: Callable[[], None] = lambda: None,
 ) -> Iterator[Samples]:
     """Raises ``BadFileError``. An image is a video of one frame."""
-    if not path.stat().st_size:
-        raise BadFileError("the file is empty")
-    if is_image(path.name):
-        yield Samples(np.zeros((1, 2)), lambda _: _image_inputs(path, backbones, sampling))
-        return
-    with open_video(path, threads, pulse) as video:
-        clips = plan_clips(video.times, video.duration, sampling)
-        yield Samples(clips.times, lambda first: _video_inputs(video, clips, backbones, first))
+    content = _content(source)
+    if isinstance(content, Pictures):
+        yield _picture_samples(content, backbones, sampling)
+    elif holds_image(content):
+        short_side = max(b.framing.short_side or b.framing.side for b in backbones)
+        with open_pictures(content, short_side, pulse) as pictures:
+            yield _picture_samples(pictures, backbones, sampling)
+    else:
+        with open_video(content, threads, pulse) as video:
+            clips = plan_clips(video.times, video.duration, sampling)
+            framers = [video.framer(backbone.framing) for backbone in backbones]
+            yield Samples(clips.times, partial(_clips, video.frames, framers, clips, backbones))
 
 
-def _image_inputs(
-    path: Path, backbones: Sequence[Backbone], sampling: Settings
-) -> Iterator[ClipInputs]:
-    image = read_image(path, max(b.framing.short_side or b.framing.side for b in backbones))
-    yield [
-        np.broadcast_to(frame_image(image, b.framing), (1, *b.input_shape(sampling)))
-        for b in backbones
-    ]
+def is_picture(source: Source) -> bool:
+    """Whether it is an image and not a video, from its first bytes. A bad input is none."""
+    try:
+        content = _content(source)
+        return content.length == 1 if isinstance(content, Pictures) else holds_image(content)
+    except BadFileError:
+        return False
 
 
-def _video_inputs(
-    video: Video, clips: Clips, backbones: Sequence[Backbone], first: int
+def _content(source: object) -> File | Pictures:
+    if isinstance(source, str | os.PathLike):
+        if "\0" in str(path := Path(source)):
+            raise BadFileError(f"this text is not a path; {ACCEPTED}")
+        return path
+    if isinstance(source, bytes | bytearray | memoryview):
+        return bytes(source)
+    if isinstance(source, Image.Image) and (data := _unread_file(source)):
+        return data
+    several = isinstance(source, list | tuple) or getattr(source, "ndim", 0) == 4
+    frames: Any = source if several else [source]
+    if not len(frames):
+        raise BadFileError(f"it has no frames; {ACCEPTED}")
+    return Pictures(lambda number: _to_image(frames[number]), len(frames))
+
+
+def _unread_file(image: Image.Image) -> bytes | None:
+    """The file behind an image fresh from ``Image.open``: it decodes faster, and exactly alike."""
+    stream = getattr(image, "fp", None)
+    if not stream or image._im is not None or stream.closed or image.tell():
+        return None
+    position = stream.tell()
+    stream.seek(0)
+    data: bytes = stream.read()
+    stream.seek(position)
+    return data if holds_image(data) or image.format == "GIF" else None
+
+
+def _to_image(picture: object) -> Image.Image:
+    if isinstance(picture, np.ndarray):
+        shape = picture.shape
+        if picture.dtype != np.uint8 or len(shape) < 2 or shape[2:] not in ((), (1,), (3,), (4,)):
+            raise BadFileError(
+                f"a {picture.dtype} array of shape {shape} is no picture; {ACCEPTED}"
+            )
+        check_size(*shape[:2])
+        picture = Image.fromarray(picture[..., 0] if shape[2:] == (1,) else picture)
+    if not isinstance(picture, Image.Image):
+        raise BadFileError(f"a {type(picture).__name__} is no picture; {ACCEPTED}")
+    check_size(*picture.size)
+    with decoder_errors(DAMAGED):
+        return as_shown(picture)
+
+
+def _picture_samples(
+    pictures: Pictures, backbones: Sequence[Backbone], sampling: Settings
+) -> Samples:
+    def still(_: int) -> Iterator[ClipInputs]:
+        image = pictures.picture(0)
+        framed = {f: frame_image(image, f) for f in {b.framing for b in backbones}}
+        yield [np.broadcast_to(framed[b.framing], (1, *b.input_shape(sampling))) for b in backbones]
+
+    if pictures.length == 1:
+        return Samples(np.zeros((1, 2)), still)
+    # Pages and frames from memory have no times, so each is one sample.
+    seconds = pictures.seconds or [1 / (sampling.fps or backbones[0].fps)] * pictures.length
+    bounds = np.cumsum([0, *seconds])
+    clips = plan_clips(bounds[:-1], check_duration(bounds[-1]), sampling)
+    framers = [partial(frame_image, framing=backbone.framing) for backbone in backbones]
+    frames = partial(map, pictures.picture)
+    return Samples(clips.times, partial(_clips, frames, framers, clips, backbones))
+
+
+def _clips(
+    frames: Callable[[list[int]], Iterator[Any]],
+    framers: Sequence[Callable[[Any], np.ndarray]],
+    clips: Clips,
+    backbones: Sequence[Backbone],
+    first: int,
 ) -> Iterator[ClipInputs]:
     remaining = range(first, len(clips))
-    wanted = np.zeros((len(backbones), len(video.times)), dtype=bool)
+    wanted = np.zeros((len(backbones), clips.shown[-1] + 1), dtype=bool)
     for clip in remaining:
         for index, backbone in enumerate(backbones):
             wanted[index, clips.frames(clip, backbone.frames)] = True
     numbers = np.flatnonzero(wanted.any(axis=0)).tolist()
-    decoded = zip(numbers, video.frames(numbers), strict=True)
-    framers = [video.framer(backbone.framing) for backbone in backbones]
+    decoded = zip(numbers, frames(numbers), strict=True)
     pictures: dict[tuple[int, int], np.ndarray] = {}
     reached = -1
     for clip in remaining:

@@ -64,5 +64,5 @@ def test_an_absurd_size_is_refused_from_the_header(tmp_path, side):
 def test_a_cut_off_image_fails(tmp_path, name):
     path = media.write_image(tmp_path / name, media.noise(1)[0])
     path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
-    with pytest.raises(BadFileError, match="damaged"):
+    with pytest.raises(BadFileError, match=r"damaged|cut off"):
         read_image(path)

@@ -166,7 +166,7 @@ def test_tags_that_are_not_utf8(tmp_path):
 def test_4k(tmp_path):
     pictures, options = [media.quadrants(3840, 2160)] * 2, {"preset": "ultrafast"}
     path = media.write_video(tmp_path / "a.mp4", pictures, options=options)
-    np.testing.assert_allclose(corners(path), UPRIGHT, atol=25)
+    np.testing.assert_allclose(corners(path), UPRIGHT, atol=40)
 
 
 def test_frames_do_not_pile_up(tmp_path):

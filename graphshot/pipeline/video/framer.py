@@ -5,15 +5,21 @@ from typing import Any
 import av
 import numpy as np
 from av.video.reformatter import VideoReformatter
+from PIL import Image
 
 from graphshot.errors import BadFileError
 from graphshot.pipeline.framing import Framing
+from graphshot.pipeline.sources import decoder_errors
+from graphshot.pipeline.tones import HLG, PQ, flatten, tone_map
 
 MAX_ASPECT = 100
+UNSPECIFIED = 2  # In ITU-T H.273.
+
+Tagged = av.VideoFrame | av.VideoCodecContext
 
 
 class Framer:
-    """Applies pixel shape, rotation and mirroring, which PyAV does not, then the framing."""
+    """Applies what PyAV does not (pixel shape, rotation, transparency, HDR), then the framing."""
 
     def __init__(self, framing: Framing, pixel_aspect: float) -> None:
         self._framing = framing
@@ -21,19 +27,25 @@ class Framer:
         self._reformatter = VideoReformatter()
         self._matrix: list[int] = []
 
+    @decoder_errors("its pixels cannot be converted")
     def __call__(self, frame: av.VideoFrame) -> np.ndarray:
         """Uint8 of shape (side, side, 3)."""
         shown = frame.width * self._pixel_aspect, frame.height
         if max(shown) > MAX_ASPECT * min(shown):
             raise BadFileError(f"one side is more than the limit of {MAX_ASPECT} times the other")
-        width, height = self._framing.scaled(*shown)
-        interpolation = self._framing.interpolation.upper()
+        opaque = without_transparency(frame)
         scaled = self._reformatter.reformat(
-            frame, width, height, "rgb24", interpolation=interpolation, threads=1
+            opaque,
+            *self._framing.scaled(*shown),
+            "rgb48le" if is_hdr(frame) else "rgb24",
+            src_colorspace=assumed_colorspace(opaque),
+            interpolation=self._framing.interpolation.upper(),
+            threads=1,
         )
         picture = self._upright(scaled.to_ndarray(), frame)
         left, top = self._framing.corner(picture.shape[1], picture.shape[0])
-        return picture[top : top + self._framing.side, left : left + self._framing.side]
+        picture = picture[top : top + self._framing.side, left : left + self._framing.side]
+        return tone_map(picture, frame.color_trc) if is_hdr(frame) else picture
 
     def _upright(self, picture: np.ndarray, frame: av.VideoFrame) -> np.ndarray:
         """A display matrix sends (x, y) to (ax + cy, bx + dy)."""
@@ -46,3 +58,31 @@ class Framer:
         if abs(b) > abs(a):
             picture, a, d = picture.swapaxes(0, 1), c, b
         return picture[:: -1 if d < 0 else 1, :: -1 if a < 0 else 1]
+
+
+def is_hdr(frame: Tagged) -> bool:
+    return frame.color_trc in (PQ, HLG)
+
+
+def assumed_colorspace(frame: Tagged) -> str | None:
+    """What players assume for an untagged frame, where FFmpeg would assume standard definition."""
+    layout = frame.format.name if frame.format else ""
+    if frame.colorspace != UNSPECIFIED or "y" not in layout or layout.startswith(("gray", "yuvj")):
+        return None
+    short, long = sorted((frame.width, frame.height))
+    return "ITU709" if long >= 1280 or short > 576 or is_hdr(frame) else None
+
+
+def has_alpha(layout: av.VideoFormat) -> bool:
+    return layout.has_palette or any(part.is_alpha for part in layout.components)
+
+
+def without_transparency(frame: av.VideoFrame) -> av.VideoFrame:
+    if not has_alpha(frame.format):
+        return frame
+    pixels = frame.to_ndarray(format="rgba", src_colorspace=assumed_colorspace(frame))
+    alpha = pixels[..., 3]
+    # Screen recorders leave the fourth byte at zero under a picture that is meant to be seen.
+    if alpha.min() == 255 or (not alpha.any() and (pixels != pixels[0, 0]).any()):
+        return frame
+    return av.VideoFrame.from_image(flatten(Image.fromarray(pixels)))

@@ -1,9 +1,9 @@
 """When a video's frames are shown, and decoding only those that are wanted."""
 
+import io
 from collections.abc import Callable, Container, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from itertools import islice
-from pathlib import Path
 from typing import Any
 
 import av
@@ -11,6 +11,8 @@ import numpy as np
 
 from graphshot.errors import BadFileError
 from graphshot.pipeline.framing import Framing
+from graphshot.pipeline.sources import CUT_OFF, File, decoder_errors, open_file
+from graphshot.pipeline.video.clock import frame_times
 from graphshot.pipeline.video.framer import Framer
 from graphshot.pipeline.video.truncation import is_cut_off
 
@@ -21,81 +23,119 @@ KEPT_PIXELS = 100_000_000
 SEEK_AFTER_FRAMES = 16
 
 # Playlists and concat lists are formats too, and would open other files or URLs.
-FORMATS = "mov,matroska,avi,mpeg,mpegts,mpegvideo,flv,asf,ogg,gif,h264,hevc,m4v,mxf,dv,yuv4mpegpipe"
+FORMATS = (
+    "mov,matroska,avi,mpeg,mpegts,mpegvideo,flv,asf,ogg,gif,h264,hevc,m4v,mxf,dv,yuv4mpegpipe,"
+    "rm,ivf,nut,wtv,dhav,mjpeg,mpjpeg,jpeg_pipe"
+)
 AUDIO_FORMATS = "mp3,wav,flac,aac"
 OPEN: dict[str, Any] = {
     "options": {"format_whitelist": f"{FORMATS},{AUDIO_FORMATS}", "protocol_whitelist": "file"},
     **({"metadata_errors": "ignore"} if int(av.__version__.partition(".")[0]) < 19 else {}),
 }
-CUT_OFF = "the file is cut off partway; copy or download it again"
+UNREADABLE = "not a readable video or image"
+NO_FRAME = "the file holds no frame that can be decoded"
+# Broadcast formats, whose clock may be reset. In the others a gap is a frame that stays up.
+RESETTING_FORMATS = ("mpegts", "mpeg", "flv", "ogg", "wtv", "dhav")
+ALPHA_DECODERS = {"vp8": "libvpx", "vp9": "libvpx-vp9"}  # FFmpeg's own drop WebM's transparency.
 
 
 @contextmanager
 def open_video(
-    path: Path, threads: int = 1, pulse: Callable[[], None] = lambda: None
+    file: File, threads: int = 1, pulse: Callable[[], None] = lambda: None
 ) -> Iterator["Video"]:
     """Raises ``BadFileError``. ``pulse`` is called whenever decoding makes progress."""
-    try:
-        if is_cut_off(path):
+    with ExitStack() as containers:
+        with decoder_errors(UNREADABLE):
+            check_whole(file, pulse)
+            video = Video(file, threads, pulse, containers)
+        yield video
+
+
+def open_container(file: File) -> av.container.InputContainer:
+    source = io.BytesIO(file) if isinstance(file, bytes) else f"file:{file.absolute()}"
+    return av.open(source, "r", **OPEN)
+
+
+def check_whole(file: File, pulse: Callable[[], None] = lambda: None) -> None:
+    with open_file(file) as stream:
+        if is_cut_off(stream, lambda: open_container(file), pulse):
             raise BadFileError(CUT_OFF)
-        with ExitStack() as containers:
-            yield Video(path, threads, pulse, containers)
-    except av.FFmpegError as error:
-        raise BadFileError(f"not a readable video ({error.strerror})") from None
-    except (FileNotFoundError, PermissionError) as error:
-        raise BadFileError(f"cannot be read ({error.strerror})") from None
+
+
+def check_duration(seconds: float) -> float:
+    if seconds > MAX_HOURS * 3600:
+        raise BadFileError(f"longer than the limit of {MAX_HOURS} hours; split it")
+    return float(seconds)
+
+
+def video_streams(container: av.container.InputContainer) -> list[av.VideoStream]:
+    cover = av.stream.Disposition.attached_pic
+    return [stream for stream in container.streams.video if not stream.disposition & cover]
+
+
+def main_stream(container: av.container.InputContainer) -> av.VideoStream:
+    """The one that a player shows: a moving picture, marked as the default, else the largest."""
+
+    def rank(stream: av.VideoStream) -> tuple[bool, bool, int]:
+        default = bool(stream.disposition & av.stream.Disposition.default)
+        return stream.frames != 1, default, stream.codec_context.width * stream.codec_context.height
+
+    if not (streams := video_streams(container)):
+        raise BadFileError("the file has no video stream")
+    if not (streams := [stream for stream in streams if stream.codec_context]):
+        raise BadFileError("its codec is not supported; convert it to H.264")
+    return max(streams, key=rank)
+
+
+def alpha_decoder(stream: av.VideoStream) -> str | None:
+    transparent = "1" in (stream.metadata.get("alpha_mode"), stream.metadata.get("ALPHA_MODE"))
+    return ALPHA_DECODERS.get(stream.codec_context.name) if transparent else None
 
 
 class Video:
     """``times`` holds each frame's start in seconds from the first; ``duration`` ends the last."""
 
     def __init__(
-        self, path: Path, threads: int, pulse: Callable[[], None], containers: ExitStack
+        self, file: File, threads: int, pulse: Callable[[], None], containers: ExitStack
     ) -> None:
-        self._path, self._threads, self._pulse, self._containers = path, threads, pulse, containers
+        self._file, self._threads, self._pulse, self._containers = file, threads, pulse, containers
         self._decoded = self._damaged = 0
         self._open()
         self._kept: list[av.VideoFrame] = []
         # Only MP4 and Matroska promise one packet a frame, stamped with its time.
         self._indexed = self._container.format.name.startswith(("mov", "matroska"))
         stamps, last_length = self._scan_packets() if self._indexed else ([], 0)
-        if not (stamps and _distinct(stamps)):
+        if not (stamps and _distinct(stamps) and (np.diff(self._keys) > 0).all()):
             if self._indexed:
                 self._open()
             self._indexed = False
             stamps, last_length = self._scan_frames()
         if not stamps:
-            raise BadFileError("the file holds no frame that can be decoded")
+            raise BadFileError(NO_FRAME)
         self._set_times(stamps, last_length)
 
     def frames(self, numbers: Sequence[int]) -> Iterator[av.VideoFrame]:
         """The frames with these ascending numbers. Call it once."""
         if self._kept:
-            return (self._kept[number] for number in numbers)
-        self._open()
-        if self._indexed:
-            return self._seek_frames(numbers)
-        wanted = set(numbers)
-        decoded = islice(self._decode(), max(wanted, default=-1) + 1)
-        return (frame for number, frame in enumerate(decoded) if number in wanted)
+            yield from (self._kept[number] for number in numbers)
+            return
+        with decoder_errors(UNREADABLE):
+            self._open()
+            yield from self._seek_frames(numbers) if self._indexed else self._count_frames(numbers)
 
     def framer(self, framing: Framing) -> Framer:
         return Framer(framing, float(self._stream.sample_aspect_ratio or 1))
 
     def _open(self) -> None:
         self._containers.close()
-        container = av.open(f"file:{self._path.absolute()}", "r", **OPEN)
-        self._container = self._containers.enter_context(container)
-        cover = av.stream.Disposition.attached_pic
-        streams = [stream for stream in container.streams.video if not stream.disposition & cover]
-        if not streams:
-            raise BadFileError("the file has no video stream")
-        self._stream = streams[0]
-        if (codec := self._stream.codec_context) is None:
-            raise BadFileError("its codec is not supported; convert it to H.264")
+        self._container = self._containers.enter_context(open_container(self._file))
+        self._stream = main_stream(self._container)
+        codec = self._stream.codec_context
         if codec.width * codec.height > MAX_FRAME_PIXELS:
             raise BadFileError(f"more than the limit of {MAX_FRAME_PIXELS:,} pixels a frame")
-        codec.thread_type, codec.thread_count = "AUTO", self._threads
+        decoder = alpha_decoder(self._stream)
+        self._codec: Any = av.CodecContext.create(decoder, "r") if decoder else codec
+        self._codec.thread_type, self._codec.thread_count = "AUTO", self._threads
 
     def _packets(self) -> Iterator[av.Packet]:
         partial = False
@@ -109,7 +149,7 @@ class Video:
 
     def _decode(self, wanted: Container[int | None] | None = None) -> Iterator[av.VideoFrame]:
         """Like a player, step over a little damage. Unwanted frames are skipped where possible."""
-        codec = self._stream.codec_context
+        codec = self._codec
         for packet in self._packets():
             self._decoded += 1
             if wanted is not None:
@@ -135,7 +175,7 @@ class Video:
                 length = packet.duration or 0
                 if packet.is_keyframe:
                     keys.append(packet.pts or 0)
-        self._keys = np.sort(keys)
+        self._keys = np.array(keys)
         return stamps, length
 
     def _scan_frames(self) -> tuple[list[int | None], int]:
@@ -155,13 +195,21 @@ class Video:
         step = 1 / float(self._stream.guessed_rate or 25)
         if _distinct(stamps) and (tick := self._stream.time_base):
             self._stamps = np.sort(np.array(stamps))
-            self.times = (self._stamps - self._stamps[0]) * float(tick)
-            step = last_length * float(tick) or step
+            ticks = self._stamps if self._indexed else np.array(stamps)
+            resets = self._container.format.name in RESETTING_FORMATS
+            self.times = frame_times((ticks - self._stamps[0]) * float(tick), step, resets)
+            step = max(last_length, 0) * float(tick) or step
         else:
             self.times = np.arange(len(stamps)) * step
-        self.duration = float(self.times[-1] + step)
-        if self.duration > MAX_HOURS * 3600:
-            raise BadFileError(f"longer than the limit of {MAX_HOURS} hours; split it")
+        self.duration = check_duration(self.times[-1] + step)
+
+    def _count_frames(self, numbers: Sequence[int]) -> Iterator[av.VideoFrame]:
+        decoded, reached = self._decode(), 0
+        for number in numbers:
+            if (frame := next(islice(decoded, number - reached, None), None)) is None:
+                raise BadFileError("the file changed while it was read; try again")
+            reached = number + 1
+            yield frame
 
     def _seek_frames(self, numbers: Sequence[int]) -> Iterator[av.VideoFrame]:
         wanted = set(self._stamps[list(numbers)].tolist())
@@ -174,6 +222,7 @@ class Video:
                 and np.searchsorted(self._stamps, self._keys[key]) > reached + SEEK_AFTER_FRAMES
             ):
                 self._container.seek(int(self._keys[key]), stream=self._stream)
+                self._codec.flush_buffers()
                 decoded = self._decode(wanted)
             # A frame that does not decode is replaced by its neighbour.
             while (frame is None or (frame.pts or 0) < stamp) and (
@@ -181,7 +230,7 @@ class Video:
             ):
                 frame = following
             if frame is None:
-                raise BadFileError("the file holds no frame that can be decoded")
+                raise BadFileError(NO_FRAME)
             reached = number
             yield frame
         self._check_damage()

@@ -1,39 +1,93 @@
 """Telling a file that was cut off from one whose header merely miscounts its frames.
 
 Decoders treat an early end as a normal one. Most containers, though, state their size in bytes.
+A download that stopped may also have its full size, with zeros in place of the rest.
 """
 
 import os
 import re
-from pathlib import Path
+import struct
+from collections.abc import Callable
 from typing import BinaryIO
+
+import av
 
 MATROSKA = b"\x1a\x45\xdf\xa3"
 MATROSKA_SEGMENT = b"\x18\x53\x80\x67"
+ASF = b"\x30\x26\xb2\x75"
+MXF = b"\x06\x0e\x2b\x34\x02\x05"
+FLV_SIZE = re.compile(b"\0\x08filesize\0(.{8})", re.DOTALL)
 MPEG_PACK = b"\0\0\1\xba"
 MPEG_PACKET = re.compile(b"\0\0\1[\xbb-\xef](..)", re.DOTALL)
 ISO_BOXES = (b"ftyp", b"moov", b"mdat", b"moof", b"free", b"wide", b"skip", b"sidx", b"uuid")
+PADDING_BYTES = 1024  # Fewer zeros at the end mean nothing.
+OWN_ZEROS = 8  # So many of them may belong to the last packet.
+BLOCK_BYTES = 2**17
+MIN_SHARE_OF_DURATION = 0.98
 
 
-def is_cut_off(path: Path) -> bool:
-    with path.open("rb") as file:
-        head = file.read(4 * 188)
-        size = file.seek(0, os.SEEK_END)
-        if head.startswith(b"GIF8"):
-            file.seek(max(0, size - 256))
-            return b"\0;" not in file.read().rstrip(b"\0\r\n")[-2:]
-        if head.startswith(MATROSKA):
-            return _segment_end(head) > size
-        if head.startswith(MPEG_PACK):
-            file.seek(max(0, size - 2**17))
-            return _overruns(file.read().rpartition(MPEG_PACK)[2])
-        for packet, sync in ((188, 0), (192, 4)):  # Transport streams come in whole packets.
-            if head[sync::packet] == b"GGGG":
-                return size % packet != 0
-        position = 0
-        while position < size and (length := _chunk_length(file, position)):
-            position += length
-        return position > size
+def is_cut_off(
+    file: BinaryIO, demux: Callable[[], av.container.InputContainer], pulse: Callable[[], None]
+) -> bool:
+    head = file.read(4096)
+    size = file.seek(0, os.SEEK_END)
+    filled = _before_zeros(file, size, pulse)
+    padded = size - filled >= PADDING_BYTES
+    end = _stated_end(file, head, filled if padded else size)
+    if end > size:
+        return True
+    if not padded or end <= filled + OWN_ZEROS:
+        return False
+    if head.startswith((MATROSKA, ASF, MXF, b"RIFF", b"FLV")) or head[4:8] in ISO_BOXES:
+        with demux() as container:  # The zeros may be silence, black frames or spare room.
+            return _lacks_frames(container, filled, pulse)
+    return True
+
+
+def _before_zeros(file: BinaryIO, end: int, pulse: Callable[[], None]) -> int:
+    while end:
+        start = file.seek(max(0, end - BLOCK_BYTES))
+        if (block := file.read(end - start)) != bytes(len(block)):
+            return start + len(block.rstrip(b"\0"))
+        end = start
+        pulse()
+    return 0
+
+
+def _stated_end(file: BinaryIO, head: bytes, size: int) -> float:
+    """Where the file should end, by its header or by the last packet before ``size``."""
+    start = file.seek(max(0, size - BLOCK_BYTES))
+    tail = file.read(size - start)
+    if head.startswith(b"GIF8"):
+        return 0 if tail.rstrip(b"\0\r\n").endswith(b"\0;") else float("inf")
+    if head.startswith(MATROSKA):
+        return _segment_end(head)
+    if head.startswith(ASF):  # A header object, then the data object. Each states its length.
+        data = min(size, int.from_bytes(head[16:24], "little"))
+        file.seek(data + 16)
+        return data + int.from_bytes(file.read(8), "little")
+    if head.startswith(MXF):  # The first partition points to the footer.
+        fields = 17 + (head[16] & 0x7F if head[16:17] > b"\x7f" else 0)
+        return int.from_bytes(head[fields + 24 : fields + 32])
+    if head.startswith(b"FLV"):
+        stated = FLV_SIZE.search(head)
+        return struct.unpack(">d", stated[1])[0] if stated else 0
+    if head.startswith(b"OggS"):  # A page lists the lengths of its segments.
+        page = tail.rfind(b"OggS\0")
+        count = int.from_bytes(tail[page + 26 : page + 27])
+        return start + page + 27 + count + sum(tail[page + 27 : page + 27 + count])
+    if head.startswith(MPEG_PACK):
+        end = max(0, tail.rfind(MPEG_PACK))
+        while packet := MPEG_PACKET.search(tail, end):
+            end = packet.end() + int.from_bytes(packet[1])
+        return start + end
+    for length, sync in ((188, 0), (192, 4)):  # Transport streams come in whole packets.
+        if head[sync::length].startswith(b"GGGG"):
+            return size + -size % length
+    position = 0
+    while position < size and (length := _chunk_length(file, position)):
+        position += length
+    return position
 
 
 def _chunk_length(file: BinaryIO, position: int) -> int:
@@ -59,9 +113,17 @@ def _segment_end(head: bytes) -> int:
     return 0 if length == unknown else len(before) + len(MATROSKA_SEGMENT) + width + length
 
 
-def _overruns(pack: bytes) -> bool:
-    """Whether the last packet of an MPEG program stream's last pack is incomplete."""
-    end = 0
-    while packet := MPEG_PACKET.search(pack, end):
-        end = packet.end() + int.from_bytes(packet[1])
-    return end > len(pack)
+def _lacks_frames(
+    container: av.container.InputContainer, filled: int, pulse: Callable[[], None]
+) -> bool:
+    """Whether compressed frames lie in the zeros, or the streams end before they should."""
+    end = 0.0
+    for packet in container.demux():
+        pulse()
+        codec = packet.stream.codec_context
+        compressed = packet.stream.type == "video" and codec and codec.name != "rawvideo"
+        if compressed and (packet.pos or 0) + packet.size > filled + PADDING_BYTES // 4:
+            return True
+        ticks = (packet.pts or packet.dts or 0) + (packet.duration or 0)
+        end = max(end, ticks * float(packet.time_base or 0))
+    return end + 0.1 < MIN_SHARE_OF_DURATION * (container.duration or 0) / av.time_base

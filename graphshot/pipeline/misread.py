@@ -1,0 +1,100 @@
+"""Which files release 0.1.0 gave a wrong vector, so that only those are computed again."""
+
+from itertools import islice
+from pathlib import Path
+
+import av
+import numpy as np
+from PIL import Image, ImageOps
+
+from graphshot.errors import BadFileError
+from graphshot.pipeline import images
+from graphshot.pipeline.media import is_image
+from graphshot.pipeline.metadata import JPEG, hdr_transfer, is_deep_colour_png
+from graphshot.pipeline.sources import decoder_errors, holds_image
+from graphshot.pipeline.video import framer, reader
+from graphshot.pipeline.video.clock import find_jumps
+
+ROUNDING_LEVELS = 2
+TRANSPARENT_FRAMES_CHECKED = 32
+
+
+def was_misread(path: Path) -> bool:
+    """Headers decide for ordinary files. One that is now refused was misread; a missing one not."""
+    try:
+        with decoder_errors(""):
+            if holds_image(path) != is_image(path.name):  # It went by the ending.
+                return True
+            return _image_was_misread(path) if is_image(path.name) else _video_was_misread(path)
+    except BadFileError:
+        return path.is_file()
+
+
+def _image_was_misread(path: Path) -> bool:
+    with path.open("rb") as file:
+        head = file.read(images.HEAD_BYTES)
+        if head.startswith(JPEG):  # It decoded the zeros of an unfinished copy.
+            file.seek(max(0, path.stat().st_size - 256))
+            return not any(file.read()) and images.JPEG_END not in _last_filled(path)
+    with Image.open(path, formats=images.FORMATS) as old, images.open_pictures(path) as pictures:
+        if pictures.length > 1 or hdr_transfer(head):
+            return True
+        deep = old.mode.startswith(("I", "F")) or is_deep_colour_png(head)
+        if not (deep or old.has_transparency_data or old.format == "TIFF"):
+            return False
+        return _differ(np.asarray(_as_released(old)), np.asarray(pictures.picture(0)))
+
+
+def _last_filled(path: Path) -> bytes:
+    """The bytes from a JPEG's last scan on."""
+    return path.read_bytes().rpartition(b"\xff\xda")[2]
+
+
+def _as_released(image: Image.Image) -> Image.Image:
+    image = ImageOps.exif_transpose(image)
+    if image.mode.startswith(("I", "F")):
+        values = np.asarray(image, dtype=np.float32)
+        with np.errstate(all="ignore"):
+            values = values * (255 / max(1 if image.mode == "F" else 65535, values.max()))
+            image = Image.fromarray(values.clip(0).round().astype(np.uint8))
+    white = Image.new("RGBA", image.size, "white")
+    return Image.alpha_composite(white, image.convert("RGBA")).convert("RGB")
+
+
+def _video_was_misread(path: Path) -> bool:
+    reader.check_whole(path)
+    with reader.open_container(path) as container:
+        stream = reader.main_stream(container)
+        if stream is not reader.video_streams(container)[0] or reader.alpha_decoder(stream):
+            return True
+        return _colours_changed(container, stream) or _clock_jumps(path)
+
+
+def _colours_changed(container: av.container.InputContainer, stream: av.VideoStream) -> bool:
+    """The stream's header tells all but whether a channel for transparency is used."""
+    codec = stream.codec_context
+    if codec.format is None:
+        return False
+    if framer.is_hdr(codec) or framer.assumed_colorspace(codec):
+        return True
+    return framer.has_alpha(codec.format) and any(
+        _differ(*(f.to_ndarray(format="rgb24") for f in (one, framer.without_transparency(one))))
+        for one in islice(container.decode(stream), TRANSPARENT_FRAMES_CHECKED)
+    )
+
+
+def _clock_jumps(path: Path) -> bool:
+    with reader.open_container(path) as container:
+        if container.format.name == "avi":  # It has no clock, only a rate.
+            return False
+        stream = reader.main_stream(container)
+        stamps = [packet.pts for packet in container.demux(stream) if packet.pts is not None]
+        step = 1 / float(stream.guessed_rate or 25)
+        seconds = np.array(stamps) * float(stream.time_base or 0)
+        resets = container.format.name in reader.RESETTING_FORMATS
+    # Where stamps repeat, it counted the frames, as is still done.
+    return len(set(stamps)) == len(stamps) and len(find_jumps(seconds, step, resets)) > 0
+
+
+def _differ(old: np.ndarray, new: np.ndarray) -> bool:
+    return old.shape != new.shape or abs(old.astype(np.int16) - new).max() > ROUNDING_LEVELS
