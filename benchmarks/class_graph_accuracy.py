@@ -14,10 +14,10 @@ import graphshot
 from benchmarks.measure import sample_data
 from graphshot.api.training.experiment import Experiment
 from graphshot.api.training.options import Recipe, TrainOptions
-from graphshot.trainer.papers.transfer.evaluation import Tally, score_tallies
+from graphshot.trainer.metrics import score_repeats, score_runs
+from graphshot.trainer.papers.transfer.evaluation import Tally
 from graphshot.trainer.papers.transfer.methods import refine_on_queries
 from graphshot.trainer.papers.transfer.recipes import ablations
-from graphshot.trainer.results import score_runs
 
 FUSED = "a-kg+vn-kg+v-kg"
 REFERENCES = {"ucf101": "i3d", "mini-imagenet": "dinov2"}
@@ -57,7 +57,11 @@ def report(dataset: str, recipe: Recipe, columns: list[tuple[str, int, int, list
             baseline = "class-mean" if shots else "ridge"
             for name in runs[0]:
                 own, base = (accuracies(runs, method) for method in (name, baseline))
-                score = score_runs(name, own) if folds else score_tallies(name, runs[0][name])
+                score = (
+                    score_runs(name, own)
+                    if folds
+                    else score_repeats([t.score(name) for t in runs[0][name]])
+                )
                 gain = score_runs(name, own - base)
                 print(
                     f"  {name:14}{score.mean:5.1f} ± {score.ci95:4.1f}"

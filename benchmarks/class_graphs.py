@@ -18,7 +18,7 @@ from graphshot.trainer.papers.transfer import deep_gcn, kernel_gcn
 from graphshot.trainer.papers.transfer.algorithm import train_network
 from graphshot.trainer.papers.transfer.equations import TEMPERATURE
 from graphshot.trainer.papers.transfer.problem import Problem
-from graphshot.trainer.papers.transfer.recipes import DEFAULT, PAPER, Recipe
+from graphshot.trainer.papers.transfer.recipes import DEFAULT, PAPER, TransferRecipe
 
 SEEDS = 5
 PAPER_EPOCHS = 35
@@ -39,7 +39,7 @@ def plain_loop(
     model: Callable[[Tensor], tuple[Tensor, Tensor]],
     weights: list[Tensor],
     problem: Problem,
-    recipe: Recipe,
+    recipe: TransferRecipe,
     betas: tuple[float, float],
 ) -> float:
     """Algorithm 1 with dense matrices. ``model`` maps a graph to the loss and hidden vectors."""
@@ -62,7 +62,7 @@ def plain_loop(
     return loss.item()
 
 
-def plain_default(problem: Problem, recipe: Recipe, seed: int) -> float:
+def plain_default(problem: Problem, recipe: TransferRecipe, seed: int) -> float:
     """The default network as its equations read: on the vectors, with one solve an episode."""
     random, known = torch.Generator().manual_seed(seed), problem.known
     targets, views = torch.from_numpy(problem.targets), []
@@ -72,7 +72,7 @@ def plain_default(problem: Problem, recipe: Recipe, seed: int) -> float:
             views.append((own, normalised(torch.from_numpy(branch.adjacency)) @ own))
     view_logits = torch.zeros(len(views), requires_grad=True)
     shares = torch.full((len(views) + 1,), kernel_gcn.NEIGHBOUR_LOGIT, requires_grad=True)
-    log_kernel = torch.tensor([kernel_gcn.SHARPNESS, kernel_gcn.RIDGE]).log().requires_grad_()
+    log_kernel = torch.tensor([kernel_gcn.KERNEL_GAMMA, kernel_gcn.RIDGE]).log().requires_grad_()
 
     def layer(own: Tensor, neighbours: Tensor, logit: Tensor) -> Tensor:
         return torch.hstack([(-logit).sigmoid().sqrt() * own, logit.sigmoid().sqrt() * neighbours])
@@ -96,7 +96,7 @@ def plain_default(problem: Problem, recipe: Recipe, seed: int) -> float:
     return plain_loop(model, [view_logits, shares, log_kernel], problem, recipe, (0.8, 0.99))
 
 
-def plain_paper(problem: Problem, recipe: Recipe, seed: int) -> float:
+def plain_paper(problem: Problem, recipe: TransferRecipe, seed: int) -> float:
     random, branch = torch.Generator().manual_seed(seed), problem.graph.branches[0]
     vectors, targets = torch.from_numpy(np.hstack(branch.views)), torch.from_numpy(problem.targets)
     given = normalised(torch.from_numpy(branch.adjacency))
@@ -115,15 +115,15 @@ def plain_paper(problem: Problem, recipe: Recipe, seed: int) -> float:
     return plain_loop(model, weights, problem, recipe, (0.9, 0.999))
 
 
-def our_default(problem: Problem, recipe: Recipe, seed: int) -> float:
+def our_default(problem: Problem, recipe: TransferRecipe, seed: int) -> float:
     return kernel_gcn.train_kernel_gcn(problem, recipe, seed).loss
 
 
-def our_paper(problem: Problem, recipe: Recipe, seed: int) -> float:
+def our_paper(problem: Problem, recipe: TransferRecipe, seed: int) -> float:
     return train_network(deep_gcn.DeepGcn(problem, recipe, seed)).loss
 
 
-def race(work: str, options: TrainOptions, recipe: Recipe) -> None:
+def race(work: str, options: TrainOptions, recipe: TransferRecipe) -> None:
     deep = recipe.network == "deep"
     plain, ours = (plain_paper, our_paper) if deep else (plain_default, our_default)
     seconds, losses = [], []

@@ -5,13 +5,15 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from graphshot.api.graph_source import GraphSource, parse_graphs
 from graphshot.api.stores import store_url
+from graphshot.api.training.experiment import Experiment
 from graphshot.api.training.options import Recipe, TrainOptions
 from graphshot.errors import GraphshotError
+from graphshot.kg.build import KINDS
 from graphshot.kg.files import write_graph
 from graphshot.kg.graph import Graph
 from graphshot.pipeline.atomic import replacing
+from graphshot.trainer.papers.transfer.options import TransferOptions
 from graphshot.trainer.papers.transfer.splits import require_known
 
 StrPath = str | Path
@@ -49,8 +51,8 @@ def build_graph(
     arguments = dict(locals())
     kinds = (".npz", ".graphml", *([".csv"] if kg == "wordnet" else []))
     target = _target(arguments.pop("out"), kinds)
-    source = _source(**arguments)
-    graph = source.whole_graph()
+    experiment = _open(**arguments)
+    graph, source = experiment.graph(), experiment.source
     if target and target.suffix.lower() == ".csv":
         from graphshot.kg import wordnet
 
@@ -71,16 +73,17 @@ def show_graph(
     from graphshot.kg import wordnet
     from graphshot.kg.picture import draw_graph, draw_neighbours
 
-    target, source = _target(out, (".png",)), _source(kg=kg, **options)
-    graph, classes = source.whole_graph(), source.features.classes
+    target, experiment = _target(out, (".png",)), _open(kg=kg, **options)
+    graph, source, classes = experiment.graph(), experiment.source, experiment.features.classes
+    kinds = experiment.options.graphs
     if node:
         node = {name.casefold(): name for name in graph.nodes}.get(node.casefold(), node)
         require_known([node], graph.nodes, "--node names")
-    senses = wordnet.choose_senses(classes, source.senses) if "wordnet" in source.kinds else []
+    senses = wordnet.choose_senses(classes, source.senses) if "wordnet" in kinds else []
     if target:
         if node:
             picture = draw_neighbours(graph, node)
-        elif source.kinds == ["wordnet"]:
+        elif kinds == ["wordnet"]:
             distances = wordnet.class_distances(classes, source.senses)
             picture = wordnet.draw_distances([sense.lemma for sense in senses], distances)
         else:
@@ -92,11 +95,20 @@ def show_graph(
     return GraphView(graph, neighbours, meanings)
 
 
-def _source(kg: str, store: StrPath | None = None, **options: Any) -> GraphSource:
+def _open(store: StrPath | None = None, **options: Any) -> Experiment:
     for name in ("classes", "text_vectors", "senses"):
         options[name] = options.get(name) and Path(options[name])
     options["split"] = options.get("split") and str(options["split"])
-    return GraphSource(TrainOptions(store=store_url(store), **options), parse_graphs(kg))
+    given = TrainOptions(store=store_url(store), **options)
+    graphs = set(TransferOptions(kg=given.kg).graphs)
+    read = {
+        "shots": "v-kg" in graphs,
+        "recipe": "a-kg" in graphs and not given.text_vectors,
+        "classes": graphs & {"a-kg", "vn-kg"} or given.split,
+        "broker": graphs & KINDS.keys(),
+    }
+    given.allow_only({name for name in given.given() if read.get(name, True)}, f"--kg {given.kg}")
+    return Experiment.open(given)
 
 
 def _target(out: StrPath | None, suffixes: tuple[str, ...]) -> Path | None:

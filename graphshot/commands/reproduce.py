@@ -15,19 +15,9 @@ from graphshot.commands.shared import PATH, POSITIVE, columns, common_options, d
 def reproduce(paper: str, as_json: bool, **options: Any) -> None:
     """Rerun a paper's tables, and print ours beside theirs. A rerun resumes."""
     import graphshot
+    from graphshot.trainer.papers.tables import cells
 
     tables = getattr(graphshot, f"reproduce_{paper}")(**options)
-    show({"tables": tables}, as_json, "\n\n".join(map(_layout, tables)))
-
-
-def _layout(table: Any) -> str:
-    rows = [
-        (
-            row.label,
-            "" if row.paper is None else f"{row.paper:.2f}",
-            f"{row.ours.mean:.2f} ± {row.ours.ci95:.2f}" if row.ours else "skipped",
-            row.note,
-        )
-        for row in table.rows
-    ]
-    return "\n".join([table.title, table.protocol, columns([("", "Paper", "Ours", ""), *rows])])
+    parts = [f"{table.title}\n{table.protocol}\n{columns(cells(table))}" for table in tables]
+    saved = f"Markdown, CSV and LaTeX: {options['out'] / paper}.md, .csv and .tex"
+    show({"tables": tables}, as_json, "\n\n".join([*parts, saved]))

@@ -82,10 +82,7 @@ def _nodes(request: GraphRequest, pretraining: Iterable[str]) -> list[str]:
 
 def _plan_words(request: GraphRequest, feature_set: FeatureSet, load: Loader) -> _Plan:
     pretraining = _pretraining(request, feature_set)
-    pairs = [
-        words.node_words(name, request.descriptions.get(name, ""), feature_set.dataset)
-        for name in request.classes
-    ]
+    pairs = [words.node_words(name, request.descriptions.get(name, "")) for name in request.classes]
     phrases, sentences = zip(*pairs, *map(words.node_words, pretraining), strict=True)
     nodes = _nodes(request, pretraining)
     if request.kind == "vn-kg":

@@ -4,9 +4,9 @@ import re
 from collections.abc import Sequence
 
 from graphshot.errors import GraphshotError
-from graphshot.kg.fuller_names import FULLER_NAMES
 from graphshot.kg.graph import Branch
 from graphshot.kg.names import WORDNET_ID, class_phrase
+from graphshot.kg.synsets import gloss
 from graphshot.kg.text import sentence_vectors
 from graphshot.pipeline.backbones import text_vectors
 from graphshot.pipeline.collection import unit_length
@@ -21,14 +21,12 @@ FUNCTION_WORDS = frozenset(
 )
 
 
-def node_words(name: str, description: str = "", dataset: str = "") -> tuple[str, str]:
+def node_words(name: str, description: str = "") -> tuple[str, str]:
     """A class's short phrase, and its sentence, which adds any description."""
     if not description and WORDNET_ID.fullmatch(name):
-        from graphshot.kg.wordnet import gloss
-
         description = gloss(name)
     try:
-        phrase = FULLER_NAMES.get(dataset, {}).get(name) or class_phrase(name)
+        phrase = class_phrase(name)
     except GraphshotError:
         if description:
             return description, description

@@ -19,8 +19,8 @@ from graphshot.commands.kg import kg as kg_command
 from graphshot.kg import build, words
 from graphshot.pipeline.backbones import text_vectors
 from graphshot.pipeline.store import Store
-from graphshot.trainer.papers.transfer import kernel_gcn, recipes
-from graphshot.trainer.papers.transfer.methods import refine_on_queries
+from graphshot.trainer.papers.transfer import kernel_gcn, recipes, training
+from graphshot.trainer.papers.transfer.methods import TransferLearner, refine_on_queries
 from graphshot.trainer.papers.transfer.recipes import DEFAULT, PAPER
 from tests.support import CHECKOUT
 
@@ -56,8 +56,8 @@ def options(clips, sample_data, tmp_path_factory):
 
 @pytest.fixture
 def no_pictures(monkeypatch):
-    monkeypatch.setattr(transfer, "draw_updates", lambda *_: {})
-    monkeypatch.setattr(transfer, "draw_class_accuracy", lambda *_: b"")
+    monkeypatch.setattr(training, "draw_updates", lambda *_: {})
+    monkeypatch.setattr(training, "draw_class_accuracy", lambda *_: b"")
 
 
 def accuracies(options, *methods):
@@ -117,12 +117,10 @@ def test_test_items_never_reach_the_classifier(
 def test_a_learner_reads_neither_the_queries_nor_their_labels(options):
     experiment = Experiment.open(replace(options, kg=FUSED))
     run, groups = experiment.run(0), experiment.source.features.groups
-    drawn, vectors = run.learner.draw, run.learner.vectors.copy()
-    assert not {*groups[run.rows]} & {*groups[np.concatenate([*drawn.examples.values()])]}
+    assert not {*groups[run.rows]} & {*groups[run.learner.labels >= 0]}
+    vectors = run.learner.vectors.copy()
     vectors[run.rows] = np.nan
-    relabelled = np.array_split(np.random.default_rng(0).permutation(run.rows), 12)
-    queries = dict(zip(drawn.queries, relabelled, strict=True))
-    blind = replace(run.learner, vectors=vectors, draw=replace(drawn, queries=queries))
+    blind = replace(run.learner, vectors=vectors)
     for method in (DEFAULT, "class-mean", "ridge"):
         assert_array_equal(blind.fit(method).weights, run.learner.fit(method).weights)
 
@@ -139,7 +137,7 @@ def test_a_learner_reads_neither_the_queries_nor_their_labels(options):
 )
 def test_graphs_and_shots_agree(options, asked, graphs, shots):
     experiment = Experiment.open(replace(options, **asked))
-    assert (experiment.source.kinds, experiment.shots) == (graphs, shots)
+    assert (experiment.options.graphs, experiment.options.supports) == (graphs, shots)
 
 
 @pytest.mark.parametrize(
@@ -225,7 +223,7 @@ def test_concatenated_backbones_keep_the_pretraining_classes(options, clips, tmp
 
 
 def test_a_backbone_that_reads_text_uses_its_own_text_vectors(options, clips, tmp_path):
-    phrases = [words.node_words(name, dataset="ucf101")[0] for name in clips["labels"].tolist()]
+    phrases = [words.node_words(name)[0] for name in clips["labels"].tolist()]
     noise = np.random.default_rng(0).normal(scale=0.02, size=(300, 512))
     like_text = clips | {"features": text_vectors(words.VISUAL_TEXT, phrases) + noise}
     options = replace(options, store=imported(tmp_path, like_text, backbone="xclip"), kg="a-kg")
@@ -288,11 +286,11 @@ def test_reproduction_marks_subsets_skips_missing_data_and_resumes(clips, tmp_pa
     store = imported(tmp_path, {key: own[:96] for key, own in clips.items()}, backbone=None)
     arguments = {"store": store, "out": tmp_path / "out", "root": tmp_path, "seeds": 1}
     tables = graphshot.reproduce_ghosh(**arguments)
-    assert [table.title[6] for table in tables] == list("123345677")
+    assert [table.title[6] for table in tables] == list("1233456777")
     ucf, hmdb = tables[2].rows, tables[3].rows
     assert ucf[1].paper == 53.27
     assert all(row.ours and "not comparable: a subset" in row.note for row in ucf)
     assert all(row.ours is None and "no hmdb51 features" in row.note for row in hmdb)
     assert len(list((tmp_path / "out").glob("ucf101-a-kg-*.png"))) == 3
-    monkeypatch.setattr(Experiment, "run", None)
+    monkeypatch.setattr(TransferLearner, "fit", None)
     assert graphshot.reproduce_ghosh(**arguments) == tables

@@ -1,7 +1,6 @@
 import pytest
 
 from graphshot import GraphshotError
-from graphshot.kg.fuller_names import FULLER_NAMES
 from graphshot.kg.kinetics_twins import KINETICS_TWINS
 from graphshot.kg.names import class_phrase, read_classes
 from graphshot.kg.pretraining import twins
@@ -34,11 +33,9 @@ def test_a_name_without_a_word_is_named(name):
         class_phrase(name)
 
 
-def test_descriptions_and_fuller_names():
+def test_descriptions():
     assert node_words("17", "a red fox") == ("a red fox", "a red fox")
     assert node_words("Fox", "a wild dog") == ("fox", "fox: a wild dog")
-    assert node_words("Mixing", dataset="ucf101")[0] == "mixing batter"
-    assert node_words("Mixing", dataset="folder")[0] == "mixing"
     assert "finch originally of the western" in node_words("n01532829")[1]
 
 
@@ -93,5 +90,5 @@ def test_the_tables_name_real_classes(sample_data):
         "hmdb51": {p.name[:-16] for p in sample_data.glob("hmdb51/*/*_test_split1.txt")},
     }
     for dataset, names in classes.items():
-        assert {*FULLER_NAMES[dataset], *KINETICS_TWINS[dataset]} <= names
+        assert {*KINETICS_TWINS[dataset]} <= names
         assert set().union(*KINETICS_TWINS[dataset].values()) <= kinetics

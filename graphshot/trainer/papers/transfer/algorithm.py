@@ -12,19 +12,19 @@ from graphshot.kg.adjacency import cosine_similarity, normalise
 from graphshot.kg.graph import Branch
 from graphshot.trainer.papers.transfer.equations import Triplets, triplet_loss, update_graph
 from graphshot.trainer.papers.transfer.problem import Problem
-from graphshot.trainer.papers.transfer.recipes import Recipe
+from graphshot.trainer.papers.transfer.recipes import TransferRecipe
 
 Graphs = list[np.ndarray]
 """The normalised adjacencies that GCN₂ runs on, the lead branch's last."""
 
 
-class Network(torch.nn.Module, ABC):
+class AdaptiveGcn(torch.nn.Module, ABC):
     """GCN₁, which always runs on the input graphs, and GCN₂, whose graphs can be replaced."""
 
     layers: int
     betas = (0.9, 0.999)
 
-    def __init__(self, problem: Problem, recipe: Recipe, adaptive: list[Branch]) -> None:
+    def __init__(self, problem: Problem, recipe: TransferRecipe, adaptive: list[Branch]) -> None:
         super().__init__()
         self.problem, self.recipe, self.adaptive = problem, recipe, adaptive
         self.given = [self.input_graph(branch) for branch in adaptive]
@@ -58,14 +58,14 @@ class Network(torch.nn.Module, ABC):
 
 
 @dataclass(frozen=True)
-class Trained:
-    network: Network
+class TrainedGcn:
+    network: AdaptiveGcn
     history: list[Graphs]
     """The input graphs, then those after each update."""
     loss: float
 
 
-def train_network(network: Network) -> Trained:
+def train_network(network: AdaptiveGcn) -> TrainedGcn:
     recipe, history = network.recipe, [network.given]
     network.use_graphs(network.given)
     triplets = [
@@ -86,13 +86,13 @@ def train_network(network: Network) -> Trained:
         if updates:
             history.append(network.updated_graphs(cosines))
             network.use_graphs(history[-1])
-    return Trained(network, history, loss.item())
+    return TrainedGcn(network, history, loss.item())
 
 
 class _Adam:
-    """``torch.optim.Adam`` imports the compiler, which takes longer than the default training."""
+    """Torch's Adam step. Its optimiser class imports the compiler: 1.3 s, more than training."""
 
-    def __init__(self, network: Network) -> None:
+    def __init__(self, network: AdaptiveGcn) -> None:
         self.network = network
         self.parameters: list[Tensor] = list(network.parameters())
         self.means = [torch.zeros_like(parameter) for parameter in self.parameters]

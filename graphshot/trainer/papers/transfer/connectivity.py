@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 if TYPE_CHECKING:
-    from graphshot.trainer.papers.transfer.algorithm import Graphs, Network
+    from graphshot.trainer.papers.transfer.algorithm import AdaptiveGcn, Graphs
 
 
 def linear_connectivity(adjacency: np.ndarray, node: int, layers: int) -> np.ndarray:
@@ -24,7 +24,7 @@ def disconnect(adjacency: np.ndarray, node: int) -> np.ndarray:
 
 
 def gcn_connectivity(
-    network: "Network", graphs: "Graphs", label: int, feature: np.ndarray, nodes: Sequence[int]
+    network: "AdaptiveGcn", graphs: "Graphs", label: int, feature: np.ndarray, nodes: Sequence[int]
 ) -> np.ndarray:
     """|(G(K) − G(K − nᵢ)) f| (eq. 7), for the test class ``label`` and each of ``nodes``.
 

@@ -8,10 +8,10 @@ from torch import Tensor
 from torch.nn import Parameter, ParameterList
 from torch.nn.functional import leaky_relu, normalize
 
-from graphshot.trainer.papers.transfer.algorithm import Graphs, Network
+from graphshot.trainer.papers.transfer.algorithm import AdaptiveGcn, Graphs
 from graphshot.trainer.papers.transfer.equations import regression_loss
 from graphshot.trainer.papers.transfer.problem import Problem
-from graphshot.trainer.papers.transfer.recipes import Recipe
+from graphshot.trainer.papers.transfer.recipes import TransferRecipe
 
 WIDTHS = (512, 1024, 1024, 1024, 1024)
 """Of each branch. The sixth layer, as wide as the features, fuses the branches."""
@@ -23,10 +23,12 @@ def graph_convolution(adjacency: Tensor, hidden: Tensor, weights: Tensor) -> Ten
     return leaky_relu(adjacency @ hidden @ weights, SLOPE)
 
 
-class DeepGcn(Network):
+class DeepGcn(AdaptiveGcn):
     layers = len(WIDTHS) + 1
 
-    def __init__(self, problem: Problem, recipe: Recipe, seed: int, device: str = "cpu") -> None:
+    def __init__(
+        self, problem: Problem, recipe: TransferRecipe, seed: int, device: str = "cpu"
+    ) -> None:
         branches = sorted(problem.graph.branches, key=lambda b: b is problem.lead_branch)
         super().__init__(problem, recipe, branches)
         random = torch.Generator().manual_seed(seed)

@@ -8,12 +8,12 @@ import torch
 from torch import Tensor
 
 from graphshot.kg.adjacency import nearest, normalise, sparsify
-from graphshot.trainer.papers.transfer.recipes import Recipe
+from graphshot.trainer.papers.transfer.recipes import TransferRecipe
 
 TEMPERATURE = 1 / 15
 
 
-def update_graph(cosines: np.ndarray, given: np.ndarray, recipe: Recipe) -> np.ndarray:
+def update_graph(cosines: np.ndarray, given: np.ndarray, recipe: TransferRecipe) -> np.ndarray:
     """The graph of the hidden vectors' cosines (eq. 3), mixed with the input graph (eq. 4).
 
     ``given`` and the result are normalised, of shape (nodes, nodes).
@@ -30,7 +30,7 @@ class Triplets:
     negatives: Tensor
 
     @classmethod
-    def by_rank(cls, similarity: np.ndarray, recipe: Recipe) -> Self:
+    def by_rank(cls, similarity: np.ndarray, recipe: TransferRecipe) -> Self:
         """On a graph with fewer nodes than the ranks ask for, the farthest are the negatives."""
         first, last = recipe.negatives
         ranked = torch.from_numpy(nearest(similarity, last))

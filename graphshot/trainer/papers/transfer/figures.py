@@ -7,17 +7,18 @@ import numpy as np
 
 from graphshot.kg.picture import draw_graph, draw_star, new_figure, node_label, to_png
 from graphshot.trainer.papers.transfer.connectivity import gcn_connectivity, linear_connectivity
-from graphshot.trainer.papers.transfer.evaluation import Tally
 
 if TYPE_CHECKING:
-    from graphshot.trainer.papers.transfer.algorithm import Trained
+    from graphshot.trainer.papers.transfer.algorithm import TrainedGcn
 
 MAX_BARS, FOCUS_CLASSES, SPOKES = 32, 6, 6
 MAX_CONNECTIVITY_NODES = 1_500
 """Each spoke of figure 5 runs the network again, which on a larger graph outlasts training."""
 
 
-def draw_updates(trained: "Trained", queries: np.ndarray, labels: np.ndarray) -> dict[str, bytes]:
+def draw_updates(
+    trained: "TrainedGcn", queries: np.ndarray, labels: np.ndarray
+) -> dict[str, bytes]:
     """Figures 4 and 5 by file name, for the test classes whose edges changed most."""
     problem = trained.network.problem
     nodes, test = problem.graph.nodes, slice(problem.known, None)
@@ -33,15 +34,11 @@ def draw_updates(trained: "Trained", queries: np.ndarray, labels: np.ndarray) ->
     return figures
 
 
-def draw_class_accuracy(classes: Sequence[str], tallies: Mapping[str, Sequence[Tally]]) -> bytes:
+def draw_class_accuracy(classes: Sequence[str], percent: Mapping[str, np.ndarray]) -> bytes:
     """Figure 3. Of many classes, it shows those that the first method finds hardest."""
-    total = sum(tally.total for tally in next(iter(tallies.values())))
-    percent = {
-        method: 100 * sum(tally.right for tally in own) / np.maximum(total, 1)
-        for method, own in tallies.items()
-    }
-    tested = np.flatnonzero(total)
-    shown = np.sort(tested[np.argsort(next(iter(percent.values()))[tested])[:MAX_BARS]])
+    first = next(iter(percent.values()))
+    tested = np.flatnonzero(~np.isnan(first))
+    shown = np.sort(tested[np.argsort(first[tested])[:MAX_BARS]])
     height = 1.1 + 0.3 * len(shown)
     figure = new_figure(8, height)
     axes = figure.add_axes((0.28, 0.5 / height, 0.68, 1 - 0.9 / height))
@@ -56,7 +53,7 @@ def draw_class_accuracy(classes: Sequence[str], tallies: Mapping[str, Sequence[T
     return to_png(figure)
 
 
-def draw_connectivity(trained: "Trained", label: int, feature: np.ndarray) -> bytes:
+def draw_connectivity(trained: "TrainedGcn", label: int, feature: np.ndarray) -> bytes:
     """Figure 5, for one test class and a feature of it. Weights are shares of those shown."""
     network = trained.network
     nodes, node = network.problem.graph.nodes, network.problem.known + label

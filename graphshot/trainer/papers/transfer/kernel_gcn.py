@@ -15,15 +15,20 @@ from torch.nn.functional import normalize
 from graphshot.kg.graph import Branch
 from graphshot.pipeline.collection import unit_length
 from graphshot.trainer.papers.sparse import SparseMatrix
-from graphshot.trainer.papers.transfer.algorithm import Graphs, Network, Trained, train_network
+from graphshot.trainer.papers.transfer.algorithm import (
+    AdaptiveGcn,
+    Graphs,
+    TrainedGcn,
+    train_network,
+)
 from graphshot.trainer.papers.transfer.equations import episode_loss
 from graphshot.trainer.papers.transfer.problem import Problem
-from graphshot.trainer.papers.transfer.recipes import Recipe
+from graphshot.trainer.papers.transfer.recipes import TransferRecipe
 
 EPISODES, WAYS = 4, 24
 MAX_TRAINING_NODES = 640
 """The few weights are as well learned from this many nodes as from more."""
-SHARPNESS, RIDGE, NEIGHBOUR_LOGIT = 1.5, 0.2, -1.0
+KERNEL_GAMMA, RIDGE, NEIGHBOUR_LOGIT = 1.5, 0.2, -1.0
 """Where training starts."""
 TRUSTED_COSINE = 0.2
 """A graph whose held-out predictions come this close to their targets counts as one example."""
@@ -53,11 +58,11 @@ def leave_out(system: Tensor, episodes: Tensor) -> Tensor:
     return own - torch.linalg.solve(inverse @ own.mT, inverse)
 
 
-class KernelGcn(Network):
+class KernelGcn(AdaptiveGcn):
     layers = 2
     betas = (0.8, 0.99)
 
-    def __init__(self, problem: Problem, recipe: Recipe, seed: int) -> None:
+    def __init__(self, problem: Problem, recipe: TransferRecipe, seed: int) -> None:
         # Examples join at the end. Read here too, they would crowd out what the names add.
         branches = [b for b in problem.graph.branches if b.name != "v-kg"] or [problem.lead_branch]
         super().__init__(problem, recipe, branches[:1])
@@ -67,7 +72,7 @@ class KernelGcn(Network):
         views = len(self.products) // 2
         self.view_logits = Parameter(torch.zeros(views, 1))
         self.neighbour_logits = Parameter(torch.full((views + 1,), NEIGHBOUR_LOGIT))
-        self.log_kernel = Parameter(torch.tensor([SHARPNESS, RIDGE]).log())
+        self.log_kernel = Parameter(torch.tensor([KERNEL_GAMMA, RIDGE]).log())
         self.log_name_weight = Parameter(torch.zeros(()))
 
     def _products(self, branch: Branch) -> list[Tensor]:
@@ -146,7 +151,7 @@ def _sparse(adjacency: np.ndarray) -> SparseMatrix:
     return SparseMatrix.of(scipy.sparse.csr_array(adjacency))
 
 
-def train_kernel_gcn(problem: Problem, recipe: Recipe, seed: int) -> Trained:
+def train_kernel_gcn(problem: Problem, recipe: TransferRecipe, seed: int) -> TrainedGcn:
     network = KernelGcn(problem, recipe, seed)
     if len(problem.graph.nodes) <= MAX_TRAINING_NODES:
         return train_network(network)
@@ -156,4 +161,4 @@ def train_kernel_gcn(problem: Problem, recipe: Recipe, seed: int) -> Trained:
     if len(part.history) > 1:
         history.append(network.updated_graphs([network.hidden_cosines()]))
     network.use_graphs(history[-1])
-    return Trained(network, history, part.loss)
+    return TrainedGcn(network, history, part.loss)

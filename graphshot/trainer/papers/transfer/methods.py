@@ -9,12 +9,11 @@ import numpy as np
 from graphshot.pipeline.collection import unit_length
 from graphshot.trainer import baselines
 from graphshot.trainer.linear import softmax
-from graphshot.trainer.papers.transfer.draws import Draw
-from graphshot.trainer.papers.transfer.problem import Problem, labelled_rows
-from graphshot.trainer.papers.transfer.recipes import Recipe
+from graphshot.trainer.papers.transfer.problem import Problem
+from graphshot.trainer.papers.transfer.recipes import TransferRecipe
 
 if TYPE_CHECKING:
-    from graphshot.trainer.papers.transfer.algorithm import Trained
+    from graphshot.trainer.papers.transfer.algorithm import TrainedGcn
 
 HEAD_STEPS, HEAD_BATCH, HEAD_RATE = 200, 256, 10.0
 MARGIN = 12.0
@@ -22,15 +21,15 @@ REFINEMENTS = 10
 
 
 @dataclass(frozen=True)
-class Fit:
+class LinearHead:
     weights: np.ndarray
     bias: np.ndarray
-    trained: "Trained | None" = None
+    trained: "TrainedGcn | None" = None
 
     def logits(self, vectors: np.ndarray) -> np.ndarray:
         return vectors @ self.weights.T + self.bias
 
-    def sharpened(self) -> "Fit":
+    def sharpened(self) -> "LinearHead":
         """Scaled so that the softmax is about as sure however close the classes' rows lie."""
         spread = np.square(self.weights - self.weights.mean(axis=0)).sum(axis=1).mean()
         scale = np.float32(MARGIN * np.linalg.norm(self.weights, axis=1).mean() / max(spread, 1e-6))
@@ -38,25 +37,25 @@ class Fit:
 
 
 @dataclass(frozen=True)
-class Learner:
-    """One seed's problem, with the embedded ``vectors`` that its draw points into."""
+class TransferLearner:
+    """One seed's problem, with every row's embedded vector and the labels of its draw."""
 
     problem: Problem
     vectors: np.ndarray
-    draw: Draw
+    labels: np.ndarray
     seed: int
     device: str = "cpu"
 
-    def fit(self, method: str | Recipe) -> Fit:
+    def fit(self, method: str | TransferRecipe) -> LinearHead:
         """``class-mean``, ``ridge``, ``names``, or the GCN of a recipe."""
-        if isinstance(method, Recipe):
+        if isinstance(method, TransferRecipe):
             return self._gcn(method)
         problem = self.problem
         if method == "names" and problem.names is not None:
             return self._centred(problem.names[problem.known :])
         return self._from_supports(method) if problem.shots else self._from_graph(method)
 
-    def _gcn(self, recipe: Recipe) -> Fit:
+    def _gcn(self, recipe: TransferRecipe) -> LinearHead:
         from graphshot.trainer.papers.transfer.algorithm import train_network
         from graphshot.trainer.papers.transfer.deep_gcn import DeepGcn
         from graphshot.trainer.papers.transfer.kernel_gcn import train_kernel_gcn
@@ -65,13 +64,14 @@ class Learner:
             trained = train_kernel_gcn(self.problem, recipe, self.seed)
         else:
             trained = train_network(DeepGcn(self.paper_problem, recipe, self.seed, self.device))
-        return Fit(*trained.network.classifiers(), trained)
+        return LinearHead(*trained.network.classifiers(), trained)
 
     @cached_property
     def paper_problem(self) -> Problem:
         """The paper's targets are the rows of a softmax layer fitted on the training classes."""
         problem, random = self.problem, np.random.default_rng(self.seed)
-        rows, labels = labelled_rows(self.draw.training)
+        rows = np.flatnonzero((self.labels >= 0) & (self.labels < problem.training))
+        labels = self.labels[rows]
         head = np.zeros_like(problem.targets[: problem.training])
         for _ in range(HEAD_STEPS):
             batch = random.choice(len(rows), min(HEAD_BATCH, len(rows)), replace=False)
@@ -82,16 +82,16 @@ class Learner:
         targets = np.vstack([unit_length(head), problem.targets[problem.training :]])
         return replace(problem, targets=targets)
 
-    def _from_supports(self, method: str) -> Fit:
-        rows, labels = labelled_rows(self.draw.supports)
-        supports = (self.vectors[rows], labels, len(self.draw.queries))
+    def _from_supports(self, method: str) -> LinearHead:
+        labels = self.labels - self.problem.training
+        supports = (self.vectors[labels >= 0], labels[labels >= 0], labels.max() + 1)
         if method == "ridge":
             weights = baselines.ridge(*supports)
         else:
             weights = unit_length(baselines.class_means(*supports))
-        return Fit(weights, np.zeros(len(weights), dtype=np.float32))
+        return LinearHead(weights, np.zeros(len(weights), dtype=np.float32))
 
-    def _from_graph(self, method: str) -> Fit:
+    def _from_graph(self, method: str) -> LinearHead:
         """These read the first vectors of the first graph: for A-KG, the sentence vectors."""
         problem, branches = self.problem, self.problem.graph.branches
         first = branches[:2] if branches[0].name == "verbs" else branches[:1]
@@ -101,16 +101,16 @@ class Learner:
             regress(nodes[: problem.known], problem.targets, nodes[problem.known :])
         )
 
-    def _centred(self, weights: np.ndarray) -> Fit:
-        return Fit(weights, -weights @ self.problem.centre)
+    def _centred(self, weights: np.ndarray) -> LinearHead:
+        return LinearHead(weights, -weights @ self.problem.centre)
 
 
-def refine_on_queries(fit: Fit, queries: np.ndarray) -> Fit:
+def refine_on_queries(fit: LinearHead, queries: np.ndarray) -> LinearHead:
     """Pass labels back and forth between the classes and the unlabelled queries.
 
     Each class moves to the mean of the queries that it claims, and then claims again.
     """
     for _ in range(REFINEMENTS):
         claims = softmax(fit.sharpened().logits(queries))
-        fit = Fit(unit_length(claims.T @ queries), np.zeros_like(fit.bias))
+        fit = LinearHead(unit_length(claims.T @ queries), np.zeros_like(fit.bias))
     return fit

@@ -8,7 +8,6 @@ import numpy as np
 from graphshot.kg.graph import PRETRAINING, Branch, Graph
 from graphshot.pipeline.collection import unit_length
 from graphshot.trainer.baselines import class_means
-from graphshot.trainer.papers.transfer.draws import Draw
 from graphshot.trainer.papers.transfer.splits import Split
 
 
@@ -59,51 +58,28 @@ class Problem:
         )
 
 
-def in_problem_order(graph: Graph, split: Split) -> Graph:
-    pretraining = [node for node in graph.nodes if node.startswith(PRETRAINING)]
-    return graph.over([*split.train, *pretraining, *split.test])
-
-
 def pose_problem(
     graph: Graph,
+    split: Split,
     vectors: np.ndarray,
-    draw: Draw,
+    labels: np.ndarray,
     pretraining: dict[str, np.ndarray],
     names: dict[str, np.ndarray],
 ) -> Problem:
-    """``graph`` is in a problem's order, and ``vectors`` are the items' embedded features."""
-    nodes = graph.nodes
-    extra = nodes[len(draw.training) : -len(draw.queries)]
+    """``vectors`` are the rows' embedded features, and ``labels`` those of a draw."""
+    training, zeros = len(split.train), np.zeros_like(vectors[0])
+    extra = graph.nodes[training : -len(split.test)]
     rows = [pretraining[node.removeprefix(PRETRAINING)] for node in extra]
-    means = mean_vectors(vectors, draw.training)
-    centre = means.mean(axis=0)
-    problem = Problem(
+    means = class_means(vectors, labels, len(split.classes))
+    centre = means[:training].mean(axis=0)
+    offsets, shots = means - centre, int(np.sum(labels == training))
+    return Problem(
         graph=graph,
-        training=len(means),
+        training=training,
         centre=centre,
-        radius=float(np.linalg.norm(means - centre, axis=1).mean()),
-        targets=np.vstack([unit_length(means - centre), *rows]),
-        names=_by_node(nodes, names) if names else None,
+        radius=float(np.linalg.norm(offsets[:training], axis=1).mean()),
+        targets=np.vstack([unit_length(offsets[:training]), *rows]),
+        examples=offsets[training:] if shots else None,
+        shots=shots,
+        names=np.stack([names.get(node, zeros) for node in graph.nodes]) if names else None,
     )
-    if not draw.examples:
-        return problem
-    examples = mean_vectors(vectors, draw.supports) - centre
-    return replace(problem, examples=examples, shots=len(draw.examples[nodes[-1]]))
-
-
-def labelled_rows(rows: dict[str, np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
-    """All the classes' rows in one array, and the number of each one's class."""
-    sizes = [len(own) for own in rows.values()]
-    return np.concatenate(list(rows.values())), np.repeat(np.arange(len(rows)), sizes)
-
-
-def mean_vectors(vectors: np.ndarray, rows: dict[str, np.ndarray]) -> np.ndarray:
-    members, own = labelled_rows(rows)
-    labels = np.full(len(vectors), -1)
-    labels[members] = own
-    return class_means(vectors, labels, len(rows))
-
-
-def _by_node(nodes: tuple[str, ...], rows: dict[str, np.ndarray]) -> np.ndarray:
-    zeros = np.zeros_like(next(iter(rows.values())))
-    return np.stack([rows.get(node, zeros) for node in nodes])

@@ -7,7 +7,7 @@ from graphshot.kg.adjacency import NEIGHBOURS
 
 
 @dataclass(frozen=True, kw_only=True)
-class Recipe:
+class TransferRecipe:
     network: Literal["kernel", "deep"]
     epochs: int
     learning_rate: float
@@ -30,18 +30,20 @@ class Recipe:
     use_edges: bool = True
     """False leaves each node alone, which shows what the edges add."""
 
-    def fixed(self) -> "Recipe":
+    def fixed(self) -> "TransferRecipe":
         """The plain GCN: no triplet loss and no update."""
         return replace(self, triplet_weight=0, update_every=None)
 
 
-DEFAULT = Recipe(
+DEFAULT = TransferRecipe(
     network="kernel", epochs=12, learning_rate=0.35, triplet_weight=0.1, update_every=4
 )
-PAPER = Recipe(network="deep", epochs=150, learning_rate=1e-3, triplet_weight=0.5, update_every=30)
+PAPER = TransferRecipe(
+    network="deep", epochs=150, learning_rate=1e-3, triplet_weight=0.5, update_every=30
+)
 
 
-def paper_recipe(dataset: str, graphs: list[str], few_shot: bool) -> Recipe:
+def paper_recipe(dataset: str, graphs: list[str], few_shot: bool) -> TransferRecipe:
     """With the special cases of the paper's section 5."""
     if dataset == "ucf101" and few_shot:
         return replace(PAPER, learning_rate=5e-5)
@@ -52,7 +54,7 @@ def paper_recipe(dataset: str, graphs: list[str], few_shot: bool) -> Recipe:
     return PAPER
 
 
-def ablations(recipe: Recipe) -> dict[str, Recipe]:
+def ablations(recipe: TransferRecipe) -> dict[str, TransferRecipe]:
     """The rows of the paper's table 4, after one with no edges."""
     return {
         "no graph": replace(recipe.fixed(), use_edges=False),

@@ -29,6 +29,10 @@ class Split:
     exclude_pretraining: tuple[str, ...] | None = None
     """Pretraining classes to keep out of the graph. None keeps out the test classes' twins."""
 
+    @property
+    def classes(self) -> tuple[str, ...]:
+        return self.train + self.test
+
 
 def choose_split(
     name: str | None, features: Collection, seed: int = 0, described: Names[str] = ()

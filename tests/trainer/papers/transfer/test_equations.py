@@ -12,7 +12,7 @@ from graphshot.trainer import baselines
 from graphshot.trainer.papers.transfer import equations
 from graphshot.trainer.papers.transfer.connectivity import gcn_connectivity, linear_connectivity
 from graphshot.trainer.papers.transfer.deep_gcn import graph_convolution
-from graphshot.trainer.papers.transfer.evaluation import Tally, score_tallies, subset_tally
+from graphshot.trainer.papers.transfer.evaluation import Tally, subset_tally
 from graphshot.trainer.papers.transfer.kernel_gcn import leave_out
 from graphshot.trainer.papers.transfer.recipes import PAPER, paper_recipe
 
@@ -98,14 +98,13 @@ def test_baselines(items):
     assert_allclose(baselines.class_means(vectors, labels, 3)[1], vectors[1::3].mean(axis=0))
 
 
-def test_accuracy_is_a_mean_over_classes_and_never_certain():
-    logits, labels = np.eye(3)[[0, 0, 0, 0]], np.array([0, 0, 0, 1])
-    assert Tally.of(logits, labels).accuracy == 0.5
-    perfect = Tally(np.full(10, 10), np.full(10, 10))
-    assert 2 < score_tallies("same for every seed", [perfect, perfect]).ci95 < 4
+def test_accuracy_is_a_mean_over_classes():
+    tally = Tally(np.array([1, 1, 1, 0]), np.array([0, 0, 0, 1]), np.arange(4))
+    assert tally.accuracy == 0.5
+    assert_allclose(tally.by_class(3), [100, 0, np.nan])
 
 
 def test_subsets_remove_competing_classes():
-    logits, labels = np.array([[1, 2, 0], [0, 2, 1], [0, 1, 2]]), np.arange(3)
-    assert Tally.of(logits, labels).accuracy == pytest.approx(2 / 3)
-    assert 2 / 3 < subset_tally(logits, labels, size=2, seed=1).accuracy < 1
+    logits, labels = np.eye(5), np.arange(5)
+    logits[0, 1] = 2
+    assert 0.8 < subset_tally(logits, labels, labels, seed=1).accuracy < 1

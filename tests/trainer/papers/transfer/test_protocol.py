@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from graphshot import GraphshotError
 from graphshot.pipeline.collection import Collection
-from graphshot.trainer.papers.transfer.draws import Items, draw
+from graphshot.trainer.papers.transfer.draws import draw
 from graphshot.trainer.papers.transfer.published_splits import TEST_CLASSES
 from graphshot.trainer.papers.transfer.splits import Split, choose_split
 
@@ -27,17 +27,16 @@ def features_of(labels, groups=None, dataset="folder"):
 @given(st.integers(0, 1000), st.integers(1, 3))
 def test_no_query_shares_a_group_with_anything_learned_from(seed, shots):
     groups = np.random.default_rng(seed).integers(0, 150, 120)  # Some span several classes.
-    drawn = draw(Items.of(features_of("abcd" * 30, groups)), SPLIT, shots, seed)
-    learned = np.concatenate([*drawn.training.values(), *drawn.examples.values()])
-    assert not {*groups[learned]} & {*groups[np.concatenate(list(drawn.queries.values()))]}
-    assert [len({*groups[rows]}) for rows in drawn.supports.values()] == [shots, shots]
+    drawn = draw(np.arange(120) % 4, groups, SPLIT, shots, seed)
+    assert not {*groups[drawn.labels >= 0]} & {*groups[drawn.queries]}
+    assert [len({*groups[drawn.labels == label]}) for label in (2, 3)] == [shots, shots]
 
 
 def test_supports_repeat_a_source_when_there_are_few():
-    items = Items.of(features_of("abccccdddd", "0122235556"))
-    assert [rows.tolist() for rows in draw(items, SPLIT, 3, 0).queries.values()] == [[5], [9]]
-    with pytest.raises(GraphshotError, match=r"c has too few .* Add 2 more, or pass --shots 3"):
-        draw(items, SPLIT, 5, 0)
+    labels, groups = np.repeat(range(4), [1, 1, 6, 6]), np.repeat(range(6), [1, 1, 3, 3, 3, 3])
+    assert draw(labels, groups, SPLIT, 3, 0).answers.tolist() == [2, 2, 2, 3, 3, 3]
+    with pytest.raises(GraphshotError, match=r"c has too few .* pass --shots 3"):
+        draw(labels, groups, SPLIT, 5, 0)
 
 
 def test_published_splits(sample_data):
