@@ -1,27 +1,29 @@
 """Extracting one unit: threads decode files while the networks run, and results are stored."""
 
+import logging
 import os
 import threading
 import time
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
 
-from graphshot.errors import BadFileError, GraphshotError
+from graphshot.errors import BadFileError
 from graphshot.pipeline.devices import count_cores
+from graphshot.pipeline.encoder import MAX_DECODERS, Encoder, PendingClip, describe_error
 from graphshot.pipeline.items import Item, content_hash
-from graphshot.pipeline.runtime.networks import Networks
-from graphshot.pipeline.samples import open_samples
+from graphshot.pipeline.samples import ClipInputs
 from graphshot.pipeline.store.files import Files
 from graphshot.pipeline.store.units import Extracted, read_drafts, write_draft, write_unit_file
 from graphshot.pipeline.unit import Report, Unit
 
+log = logging.getLogger(__name__)
+
 SAVE_SECONDS = float(os.environ.get("GRAPHSHOT_SAVE_SECONDS", 15))
-MAX_DECODERS = 16
 SLOWEST_READ_BYTES = 50_000_000  # In one stall period. A mount that is slower has hung.
 
 
@@ -32,10 +34,12 @@ class _Job:
     item: Item
     hash: str
     times: np.ndarray = field(default_factory=lambda: np.empty((0, 2)))
-    computing: deque[Future[np.ndarray]] = field(default_factory=deque)
+    computing: deque[PendingClip] = field(default_factory=deque)
     clips: list[np.ndarray] = field(default_factory=list)
     drafted: int = 0
     failure: str | None = None
+    error: str | None = None
+    """Unlike a failure it may not be the file's fault, so the next run tries again."""
     decoded: bool = False
 
 
@@ -43,23 +47,22 @@ class Extraction:
     """``roots`` limits where files may be read. An exception is the worker's fault."""
 
     def __init__(
-        self, unit: Unit, files: Files, networks: Networks, report: Report, roots: Sequence[Path]
+        self, unit: Unit, files: Files, encoder: Encoder, report: Report, roots: Sequence[Path]
     ) -> None:
-        self._unit, self._files, self._networks, self._report = unit, files, networks, report
-        self._roots, self._watchdog = roots, networks.watchdog
+        self._unit, self._files, self._encoder, self._report = unit, files, encoder, report
+        self._roots, self._watchdog = roots, encoder.watchdog
         self._decoders = min(count_cores(), MAX_DECODERS, len(unit.files))
         self._started: deque[_Job] = deque()
         self._active: list[_Job] = []
         self._finished: list[_Job] = []
-        self._changed, self._stopping = threading.Event(), threading.Event()
+        self._stopping = threading.Event()
+        self._widths: tuple[int, ...] = ()
         self._unreported_clips = 0
 
     def run(self) -> None:
         waiting = deque(Item(*file) for file in self._unit.files)
         with ThreadPoolExecutor(self._decoders) as pool:
             decoders = [pool.submit(self._decode_all, waiting) for _ in range(self._decoders)]
-            for decoder in decoders:
-                decoder.add_done_callback(lambda _: self._changed.set())
             try:
                 self._collect_all(decoders)
             finally:
@@ -86,8 +89,9 @@ class Extraction:
                     self._decode(job)
             except BadFileError as error:
                 job.failure = str(error)
-            except (ValueError, ArithmeticError, LookupError, StopIteration) as error:
-                job.failure = f"cannot be decoded ({error!r})"
+            except Exception as error:
+                log.debug("Decoding %s failed", item.path, exc_info=error)
+                job.error = describe_error(error)
             job.decoded = True
             self._report({"decoded": item.key})
 
@@ -100,32 +104,28 @@ class Extraction:
         return content_hash(path)
 
     def _decode(self, job: _Job) -> None:
-        unit, pulse = self._unit, self._watchdog.pulse
-        threads = min(count_cores() // self._decoders, MAX_DECODERS)
-        path = Path(unit.root, job.item.path)
-        with open_samples(
-            path, self._networks.backbones, unit.settings[0], threads, pulse
-        ) as samples:
-            job.times, first = samples.times, 0
+        path = Path(self._unit.root, job.item.path)
+        with self._encoder.open(path, self._decoders, self._watchdog.pulse) as samples:
+            job.times = samples.times
             if len(samples.times) > 1:
-                drafts = read_drafts(self._files, unit.unit_folder, job.item.key)
-                job.drafted = first = len(drafts)
-                job.clips = drafts
-            for inputs in samples.read(first):
-                if self._stopping.is_set():
-                    return
-                self._watchdog.rest()  # Waiting for the network is not a hang.
-                future = self._networks.submit(inputs)
-                job.computing.append(future)
-                future.add_done_callback(lambda _: self._changed.set())
-                pulse()
+                job.clips = read_drafts(self._files, self._unit.unit_folder, job.item.key)
+                job.drafted = len(job.clips)
+            for clip in self._encoder.submit(self._watched(samples.read(job.drafted))):
+                job.computing.append(clip)
+
+    def _watched(self, clips: Iterator[ClipInputs]) -> Iterator[ClipInputs]:
+        for clip in clips:
+            if self._stopping.is_set():
+                return
+            self._watchdog.rest()  # Waiting for the network is not a hang.
+            yield clip
+            self._watchdog.pulse()
 
     def _collect_all(self, decoders: list[Future[None]]) -> None:
         saved = reported = time.monotonic()
         while True:
             self._watchdog.arm()
-            self._changed.wait(0.25)
-            self._changed.clear()
+            time.sleep(0.02)
             ended = [decoder.result() for decoder in decoders if decoder.done()]
             self._collect()
             if len(ended) == len(decoders) and not self._active:
@@ -138,7 +138,6 @@ class Extraction:
                 self._watchdog.disarm()
                 self._report_clips()
                 reported = time.monotonic()
-            time.sleep(0.005)  # Gathers many small images into one round.
 
     def _collect(self) -> None:
         while self._started:
@@ -147,14 +146,19 @@ class Extraction:
         for job in self._active:
             decoded = job.decoded
             while job.computing and job.computing[0].done():
-                job.clips.append(job.computing.popleft().result())
+                clip = job.computing.popleft()
+                self._widths = clip.widths()
                 self._unreported_clips += 1
-                if not np.isfinite(job.clips[-1]).all():
-                    raise GraphshotError(
-                        f"The network's output for {job.item.path} is not finite. "
-                        "Check the weights, or pass --precision float32."
-                    )
-            (self._finished if decoded and not job.computing else active).append(job)
+                try:
+                    job.clips.append(clip.vector())
+                except BadFileError as error:
+                    job.error = str(error)
+            if not decoded or job.computing:
+                active.append(job)
+            elif job.error:
+                self._report({"errored": (job.item.key, job.error)})
+            else:
+                self._finished.append(job)
         self._active = active
 
     def _save(self) -> None:
@@ -166,11 +170,10 @@ class Extraction:
                 if job.failure is None
             ]
             failures = {job.item.key: job.failure for job in jobs if job.failure is not None}
-            widths = self._networks.widths() if extracted else ()
-            write_unit_file(self._files, folder, extracted, widths, failures)
+            write_unit_file(self._files, folder, extracted, self._widths, failures)
             self._report({"stored": [job.item.key for job in jobs]})
         for job in self._active:
-            if len(job.times) > len(job.clips) > job.drafted:
+            if len(job.times) > len(job.clips) > job.drafted and not job.error:
                 write_draft(
                     self._files, folder, job.item.key, job.drafted, job.clips[job.drafted :]
                 )

@@ -6,16 +6,25 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
+from functools import cache
+
+
+def stall_seconds() -> float:
+    """How long a decoder may go without progress."""
+    return float(os.environ.get("GRAPHSHOT_STALL_SECONDS", 60))
+
+
+@cache
+def _sink() -> int:
+    return os.open(os.devnull, os.O_WRONLY)
 
 
 class Watchdog:
     """Ends the process when a watched thread stops making progress, however long its job is."""
 
     def __init__(self) -> None:
-        self._patience = float(os.environ.get("GRAPHSHOT_STALL_SECONDS", 60))
+        self._patience = stall_seconds()
         self._deadlines: dict[int, float] = {}
-        self._sink = Path(os.devnull).open("w")  # noqa: SIM115
 
     def pulse(self, patience: float = 1) -> None:
         """Watch this thread until its next pulse, or its rest."""
@@ -36,7 +45,7 @@ class Watchdog:
         """Call this often. The timer runs outside Python, so it fires with the GIL held too."""
         now = time.monotonic()
         deadline = min(self._deadlines.copy().values(), default=now + self._patience)
-        faulthandler.dump_traceback_later(max(deadline - now, 1e-3), exit=True, file=self._sink)
+        faulthandler.dump_traceback_later(max(deadline - now, 1e-3), exit=True, file=_sink())
         if deadline < now:
             time.sleep(1)
 

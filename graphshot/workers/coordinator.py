@@ -101,6 +101,8 @@ class Coordinator:
             self._faults.progressed(running.worker)
         if "unreadable" in event:
             self._unreadable(running, *event["unreadable"])
+        if "errored" in event:
+            self._set_aside(running, *event["errored"])
         if "ended" in event:
             del self._running[event["job"]]
             self._end(running, event)
@@ -115,11 +117,14 @@ class Coordinator:
             if path.stat().st_size != item.size:
                 raise OSError(None, "it changed during the run")
         except OSError as error:
-            self._work.unreadable.append(Failure(item.path, f"cannot be read ({error.strerror})"))
-            self._seen.add(key)
-            del running.items[key]
+            self._set_aside(running, key, f"cannot be read ({error.strerror})")
         else:
             running.fault = f"It cannot read {path}: {reason}. Check its mounts and its --root."
+
+    def _set_aside(self, running: _Running, key: str, reason: str) -> None:
+        if item := running.items.pop(key, None):
+            self._work.unreadable.append(Failure(item.path, reason))
+            self._seen.add(key)
 
     def _end(self, running: _Running, event: Event) -> None:
         if event["ended"] == "died":

@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from graphshot.errors import GraphshotError
+from graphshot.pipeline.encoder import Encoder
 from graphshot.pipeline.extraction import Extraction
-from graphshot.pipeline.runtime.networks import Networks
 from graphshot.pipeline.store import Store
 from graphshot.pipeline.store.weights import fetch_weights
 from graphshot.pipeline.unit import Report, Unit
@@ -21,7 +21,7 @@ class Worker:
 
     def __init__(self, name: str, store: str, device: str, roots: Sequence[Path]) -> None:
         self._name, self._store, self._device, self._roots = name, store, device, roots
-        self._networks: Networks | None = None
+        self._encoder: Encoder | None = None
 
     def run(self, job: dict[str, Any], send: Report) -> bool:
         """Reports the job's progress and its end. False if the worker was at fault."""
@@ -66,16 +66,15 @@ class Worker:
             raise GraphshotError(f"It may not read {root}. Start it with --root {root}.")
         if not root.is_dir():
             raise GraphshotError(f"It cannot see {root}. Mount the files there at the same path.")
-        loaded = self._networks
-        if loaded is None or (loaded.settings, loaded.half) != (unit.settings, unit.half):
-            if loaded:
-                loaded.close()
-            loaded = self._networks = None  # Frees the device first.
+        encoder, precision = self._encoder, "auto" if unit.half else "float32"
+        if encoder is None or (encoder.settings, encoder.precision) != (unit.settings, precision):
+            encoder = self._encoder = None  # Frees the device first.
             fetch_weights(store.files, unit.settings)
-            loaded = self._networks = Networks(unit.settings, self._device, unit.half)
+            encoder = Encoder(unit.settings, device=self._device, precision=precision)
+            self._encoder = encoder
         if unit.suspect:
-            loaded.run_blank()  # If the network is what crashes, no file gets the blame.
-        Extraction(unit, store.files, loaded, report, self._roots).run()
+            encoder.blank().widths()  # If the network is what crashes, no file gets the blame.
+        Extraction(unit, store.files, encoder, report, self._roots).run()
 
 
 def _build_graph(store: Store, request: dict[str, Any]) -> None:

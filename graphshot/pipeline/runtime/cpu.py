@@ -4,6 +4,7 @@ import hashlib
 import os
 import threading
 import warnings
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -66,17 +67,27 @@ def cpu_runner(model: ov.Model, bfloat16: bool) -> Runner:
     """``bfloat16`` is used only where the processor has it."""
     core = ov.Core()
     native = "BF16" in core.get_property("CPU", "OPTIMIZATION_CAPABILITIES")
-    config = {
-        "INFERENCE_PRECISION_HINT": "bf16" if bfloat16 and native else "f32",
-        "PERFORMANCE_HINT": "THROUGHPUT",
-        "ENABLE_CPU_PINNING": False,  # Decoding shares these cores.
-    }
-    compiled = core.compile_model(model, "CPU", config)
-    thread = threading.local()
+    precision = "bf16" if bfloat16 and native else "f32"
+
+    @cache
+    def compiled(hint: str) -> ov.CompiledModel:
+        config = {
+            "INFERENCE_PRECISION_HINT": precision,
+            "PERFORMANCE_HINT": hint,
+            "ENABLE_CPU_PINNING": False,  # Decoding shares these cores.
+        }
+        return core.compile_model(model, "CPU", config)
+
+    thread, turn = threading.local(), threading.Lock()
 
     def run(samples: list[np.ndarray]) -> np.ndarray:
         if not hasattr(thread, "request"):
-            thread.request = compiled.create_infer_request()
+            thread.request = compiled("THROUGHPUT").create_infer_request()
         return thread.request.infer(samples[0][None], share_inputs=True)[0]
 
-    return Runner(run, streams=compiled.get_property("OPTIMAL_NUMBER_OF_INFER_REQUESTS"))
+    def run_alone(samples: list[np.ndarray]) -> np.ndarray:
+        with turn:  # Compiled on first use, so that extraction does not pay for it.
+            return compiled("LATENCY")(samples[0][None], share_inputs=True)[0]
+
+    streams = compiled("THROUGHPUT").get_property("OPTIMAL_NUMBER_OF_INFER_REQUESTS")
+    return Runner(run, streams=streams, run_alone=run_alone if streams > 1 else None)

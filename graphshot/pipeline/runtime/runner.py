@@ -9,48 +9,79 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from graphshot.errors import GraphshotError
+from graphshot.pipeline.watchdog import Watchdog
+
+NETWORK_PATIENCE = 10  # A batch on a slow or crowded device may take far longer than a frame.
+
+Run = Callable[[list[np.ndarray]], np.ndarray]
+Waiting = tuple[np.ndarray, Future[np.ndarray]]
+
 
 @dataclass(frozen=True)
 class Runner:
     """``run`` maps a batch of uint8 inputs to vectors, on up to ``streams`` threads at once."""
 
-    run: Callable[[list[np.ndarray]], np.ndarray]
+    run: Run
     batch_size: int = 1
     streams: int = 1
+    run_alone: Run | None = None
+    """The same on all the cores, for when nothing else is waiting."""
 
 
 class Batcher:
-    """Gathers inputs from many files into batches. Its bounded queue holds decoding back."""
+    """Gathers inputs from many files into batches. When it is full, it holds decoding back."""
 
-    def __init__(self, runner: Runner) -> None:
-        self._runner = runner
-        self._waiting: queue.Queue[tuple[np.ndarray, Future[np.ndarray]] | None] = queue.Queue(
-            runner.batch_size * runner.streams
-        )
+    def __init__(self, runner: Runner, watchdog: Watchdog | None = None) -> None:
+        self._runner, self._watchdog = runner, watchdog or Watchdog()
+        self._waiting: queue.SimpleQueue[Waiting | None] = queue.SimpleQueue()
+        self._room = threading.Semaphore(runner.batch_size * runner.streams)
+        self.busy: set[Future[np.ndarray]] = set()
+        """The outputs that are not ready yet."""
         for _ in range(runner.streams):
             threading.Thread(target=self._serve, daemon=True).start()
 
-    def submit(self, sample: np.ndarray) -> Future[np.ndarray]:
+    def submit(self, sample: np.ndarray, alone: bool = False) -> Future[np.ndarray]:
         future: Future[np.ndarray] = Future()
-        self._waiting.put((sample, future))
+        self.busy.add(future)
+        if alone and self._runner.run_alone:
+            self._run(self._runner.run_alone, [(sample, future)])
+        else:
+            self._room.acquire()
+            self._waiting.put((sample, future))
         return future
 
     def close(self) -> None:
-        """End the threads, and so free the network. Nothing may be waiting."""
+        """End the threads once they have done what is waiting, and so free the network."""
         self._waiting.put(None)
 
     def _serve(self) -> None:
-        while first := self._waiting.get():
-            batch = [first]
+        closed = False
+        while not closed:
+            taken = [self._waiting.get()]
             with suppress(queue.Empty):
-                while len(batch) < self._runner.batch_size and (more := self._waiting.get_nowait()):
-                    batch.append(more)
-            try:
-                vectors = self._runner.run([sample for sample, _ in batch])
-            except Exception as error:
-                for _, future in batch:
-                    future.set_exception(error)
-            else:
-                for (_, future), vector in zip(batch, vectors, strict=True):
-                    future.set_result(vector)
-        self.close()
+                while len(taken) < self._runner.batch_size:
+                    taken.append(self._waiting.get_nowait())
+            closed = taken[-1] is None
+            if batch := [waiting for waiting in taken if waiting]:
+                self._room.release(len(batch))
+                self._run(self._runner.run, batch)
+        self.close()  # For the next thread.
+
+    def _run(self, run: Run, batch: list[Waiting]) -> None:
+        try:
+            with self._watchdog.watching(NETWORK_PATIENCE):
+                vectors = np.asarray(run([sample for sample, _ in batch]))
+            if vectors.shape[:-1] != (len(batch),):
+                raise GraphshotError(
+                    f"The backbone gave an array of shape {vectors.shape} for {len(batch)} inputs. "
+                    "Make it return one row for each input."
+                )
+        except Exception as error:
+            for _, future in batch:
+                future.set_exception(error)
+        else:
+            for (_, future), vector in zip(batch, vectors, strict=True):
+                future.set_result(vector)
+        finally:
+            self.busy.difference_update(future for _, future in batch)
