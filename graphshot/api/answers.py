@@ -1,13 +1,14 @@
 """What ``predict`` returns."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from graphshot.pipeline.items import Failure, Item
+from graphshot.errors import GraphshotError
+from graphshot.pipeline.items import Failure
 from graphshot.pipeline.spreadsheet import to_csv
-from graphshot.pipeline.store.rows import Location, blocks_of, gather
+from graphshot.pipeline.store.rows import Vectors
 from graphshot.trainer.model import Model
 from graphshot.trainer.timeline import UNSURE, Segment, find_segments
 
@@ -56,22 +57,27 @@ class Answers:
         return to_csv([[*header, "failure"], *([*row, ""] for row in rows), *failed])
 
 
-def answer_all(
-    classifier: Model, stored: list[tuple[Item, Location]], top: int, timeline: bool
-) -> Iterator[Prediction]:
-    counts = [source.counts[row] for _, (source, row) in stored]
-    for block in blocks_of(counts, sum(classifier.widths)):
-        vectors = gather([location for _, location in stored[block]])
-        probabilities, unsure = (
-            classifier.probabilities(vectors.pooled),
-            classifier.unsure(vectors.pooled),
-        )
-        ranking = np.argsort(-probabilities, axis=1, kind="stable")[:, : max(1, top)]
-        clips = vectors.by_item() if timeline else []
-        for row, (item, _) in enumerate(stored[block]):
-            best = [
-                Label(classifier.classes[c], float(probabilities[row, c])) for c in ranking[row]
-            ]
-            segments = find_segments(classifier, *clips[row]) if timeline else []
-            answer = UNSURE if unsure[row] else best[0].label
-            yield Prediction(item.path, answer, bool(unsure[row]), best, segments)
+def check_top(top: object) -> None:
+    if not isinstance(top, int | np.integer) or top < 1:
+        raise GraphshotError(f"top must be a whole number above 0; got {top!r}.")
+
+
+def answer(
+    model: Model,
+    paths: Sequence[str],
+    vectors: Vectors,
+    hashes: Sequence[str],
+    top: int,
+    timeline: bool = False,
+) -> list[Prediction]:
+    """``hashes`` lets the model give a file of its training pile the answer found for it."""
+    probabilities, unsure = model.answer(vectors.pooled, np.array(hashes))
+    ranking = np.argsort(-probabilities, axis=1, kind="stable")[:, :top]
+    clips = vectors.by_item() if timeline else []
+    predictions = []
+    for row, path in enumerate(paths):
+        best = [Label(model.classes[c], float(probabilities[row, c])) for c in ranking[row]]
+        segments = find_segments(model, *clips[row]) if timeline else []
+        verdict = UNSURE if unsure[row] else best[0].label
+        predictions.append(Prediction(path, verdict, bool(unsure[row]), best, segments))
+    return predictions

@@ -1,27 +1,31 @@
 """Labelling new videos and images."""
 
 import logging
-from collections.abc import Callable, Iterable, Sequence
+import os
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import Any
 
-from graphshot.api.answers import Answers, answer_all
-from graphshot.api.extract import default_backbone
-from graphshot.api.stores import store_url
+from graphshot.api.answers import Answers, Prediction, answer, check_top
+from graphshot.api.models import (
+    check_choice,
+    class_names,
+    model_from_names,
+    open_model,
+    optional_store,
+)
+from graphshot.api.sorting import sort_files
 from graphshot.api.unseen import features_of
 from graphshot.errors import GraphshotError
-from graphshot.pipeline.backbones import get_backbone
-from graphshot.pipeline.backbones.weights import identify_weights, keep_weights
 from graphshot.pipeline.datasets import Listing, scan
 from graphshot.pipeline.datasets.loose import list_paths
-from graphshot.pipeline.sampling import choose_settings, parse_backbones
-from graphshot.pipeline.settings import UNKNOWN_BACKBONE, Settings
-from graphshot.pipeline.store import Store
-from graphshot.pipeline.store.rows import gather
-from graphshot.pipeline.store.weights import fetch_weights
-from graphshot.trainer.model import Model, load_classifier
+from graphshot.pipeline.items import Item
+from graphshot.pipeline.runtime.start import allows_half
+from graphshot.pipeline.store.rows import Location, blocks_of, gather
+from graphshot.trainer.model import Model
 
 log = logging.getLogger(__name__)
 
@@ -34,87 +38,65 @@ def predict(
     support: str | Path | None = None,
     top: int = 3,
     timeline: bool = False,
+    sort_into: str | Path | None = None,
     backbone: str | None = None,
     weights: str | Path | None = None,
     store: str | Path | None = None,
     device: str = "auto",
+    precision: str = "auto",
 ) -> Answers:
     """Label files and folders with a trained ``model``, or from the ``labels``' names alone."""
-    if (model is None) == (labels is None) or (backbone if model else support):
-        raise GraphshotError(
-            'Pass either --model DIR, with any --support, or --labels "a,b,c", with any --backbone.'
-        )
-    listing = list_paths([paths] if isinstance(paths, str | Path) else paths)
-    found = Store.find(store_url(store))
+    check_choice(model, labels, backbone, device)
+    check_top(top)
+    if support and model is None:
+        raise GraphshotError("--support needs a GNN. Pass one with --model, or leave it out.")
+    if sort_into and Path(sort_into).is_file():
+        raise GraphshotError(f"{sort_into} is a file. Pass a folder with --sort-into.")
+    listing, found = list_paths(_only_paths(paths)), optional_store(store)
+    read = partial(features_of, store=found, device=device, half=allows_half(precision))
     with ThreadPoolExecutor(1) as pool:
         if model is None:  # The text encoders load while the files are extracted.
-            settings, build = _from_names(labels or (), backbone, listing)
+            classes, video = class_names(labels or ()), listing.mostly_videos
+            settings, build = model_from_names(classes, backbone, weights, video)
             building = pool.submit(build)
         else:
-            classifier = model if isinstance(model, Model) else load_classifier(model)
-            settings = _runnable(classifier.settings, weights, found)
+            trained = open_model(model, weights, found, device)
             if support:
-                classifier = _with_supports(
-                    classifier, scan("folder", support), settings, found, device
-                )
+                trained = _with_supports(trained, scan("folder", support), read)
+            settings = trained.settings
         if timeline:
             settings = tuple(replace(one, clips=None) for one in settings)
-        with features_of(listing, settings, found, device) as (stored, failed):
-            chosen = building.result() if model is None else classifier
-            return Answers([*answer_all(chosen, stored, top, timeline)], failed)
+        with read(listing, settings) as (stored, failed):
+            chosen = building.result() if model is None else trained
+            predictions = [*_answer_stored(chosen, stored, top, timeline)]
+    if sort_into:
+        failed = failed + sort_files(predictions, chosen.classes, Path(sort_into))
+    return Answers(predictions, failed)
 
 
-def _from_names(
-    labels: Sequence[str], backbone: str | None, listing: Listing
-) -> tuple[tuple[Settings, ...], Callable[[], Model]]:
-    from graphshot.kg.names import class_phrase
-    from graphshot.trainer.auto.names import classifier_from_names
-
-    names = labels.split(",") if isinstance(labels, str) else labels
-    classes = list(dict.fromkeys(name.strip() for name in names if name.strip()))
-    if len({class_phrase(name) for name in classes}) < 2:
-        raise GraphshotError('--labels needs two or more names, as in --labels "cat,dog".')
-    backbones = parse_backbones(backbone or default_backbone(listing))
-    if not any(b.encode_text for b in backbones):
-        raise GraphshotError(f"{backbone} cannot read text. Use --backbone xclip or siglip.")
-    useful = [b for b in backbones if b.encode_text or b.head]
-    settings, widths = choose_settings(useful), tuple(b.width or 0 for b in useful)
-    return settings, partial(
-        classifier_from_names, classes, settings, widths, listing.mostly_videos
-    )
-
-
-def _runnable(
-    settings: tuple[Settings, ...], weights: str | Path | None, store: Store | None
-) -> tuple[Settings, ...]:
-    """Make sure of the weights. Imported features name none, and get the usual ones."""
-    if any(one.backbone == UNKNOWN_BACKBONE for one in settings):
+def _only_paths(paths: str | Path | Iterable[str | Path]) -> list[str | Path]:
+    many = [paths] if isinstance(paths, str) or not isinstance(paths, Iterable) else [*paths]
+    if not all(isinstance(path, str | os.PathLike) for path in many):
         raise GraphshotError(
-            "This classifier's features came from an unknown backbone, so it cannot read files. "
-            "Import them with --backbone and train again."
+            "predict takes paths. For bytes, pictures and arrays, use Predictor(model).predict."
         )
-    if store:
-        fetch_weights(store.files, settings)
-    given = Path(weights) if weights else None
-    if given:
-        keep_weights(given)
-    return tuple(
-        replace(one, weights=one.weights or identify_weights(get_backbone(one.backbone), given))
-        for one in settings
-    )
+    return many
 
 
-def _with_supports(
-    classifier: Model,
-    listing: Listing,
-    settings: tuple[Settings, ...],
-    store: Store | None,
-    device: str,
-) -> Model:
+def _answer_stored(
+    model: Model, stored: list[tuple[Item, Location]], top: int, timeline: bool
+) -> Iterator[Prediction]:
+    for block in blocks_of([rows.counts[row] for _, (rows, row) in stored], sum(model.widths)):
+        items, locations = zip(*stored[block], strict=True)
+        paths, hashes = [i.path for i in items], [rows.hashes[row] for rows, row in locations]
+        yield from answer(model, paths, gather(locations), hashes, top, timeline)
+
+
+def _with_supports(classifier: Model, listing: Listing, read: Callable[..., Any]) -> Model:
     if not hasattr(classifier, "with_supports"):
         raise GraphshotError("--support needs a GNN. Train one with --method gnn, or leave it out.")
     labelled = replace(listing, items=[item for item in listing.items if item.label])
-    with features_of(labelled, settings, store, device) as (stored, failed):
+    with read(labelled, classifier.settings) as (stored, failed):
         for failure in failed:
             log.warning("Left out the support %s: %s", failure.path, failure.reason)
         if len({item.label for item, _ in stored}) < 2:

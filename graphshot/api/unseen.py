@@ -21,7 +21,7 @@ from graphshot.workers.local import LocalExecutor
 
 @contextmanager
 def features_of(
-    listing: Listing, settings: tuple[Settings, ...], store: Store | None, device: str
+    listing: Listing, settings: tuple[Settings, ...], store: Store | None, device: str, half: bool
 ) -> Iterator[tuple[list[tuple[Item, Location]], list[Failure]]]:
     """Where each item's vectors are, and the failures. What ``store`` holds is reused."""
     donors = [*reusable_rows(store, store.feature_sets(), settings)] if store else []
@@ -33,7 +33,7 @@ def features_of(
             recipe = Source("folder", str(listing.root), settings)
             executor = LocalExecutor(scratch.url, resolve_devices(device))
             failed = (
-                failed + Coordinator(scratch, recipe, True, executor).run(plan.pending).unreadable
+                failed + Coordinator(scratch, recipe, half, executor).run(plan.pending).unreadable
             )
             extracted = read_unit_files(scratch.files, recipe.unit_folder)
             plan = Plan(listing.root, listing.items, [*extracted.values()], donors, hashes)

@@ -25,6 +25,10 @@ def run_worker(
     connected = Broker(broker)
     if "extract" in queues and not roots:
         raise GraphshotError("Pass --root DIR for each folder that this worker may read.")
+    if "extract" not in queues and (roots or device not in ("auto", "cpu")):
+        raise GraphshotError(
+            "The kg queue reads no files and uses the CPU. Leave out --root and --device."
+        )
     folders = [Path(root).expanduser().resolve() for root in roots]
     for folder in folders:
         if not folder.is_dir():

@@ -16,6 +16,13 @@ from graphshot.commands.shared import (
 if TYPE_CHECKING:
     from graphshot.api.answers import Answers
 
+precision_option = click.option(
+    "--precision",
+    type=click.Choice(["auto", "float32"]),
+    default="auto",
+    help="auto uses 16-bit floats where they agree with float32.",
+)
+
 
 @click.command()
 @click.argument("paths", type=PATH, nargs=-1, required=True)
@@ -25,17 +32,21 @@ if TYPE_CHECKING:
 @click.option("--top", type=POSITIVE, default=3, show_default=True, help="Labels for each file.")
 @click.option("--timeline", is_flag=True, help="Cut each video into labelled segments.")
 @click.option("--csv", "csv_path", type=PATH, help="Write the answers to this file.")
-@click.option("--backbone", help="With --labels: xclip, siglip or xclip+siglip.")
+@click.option("--sort-into", type=PATH, help="Copy each file into a folder named by its answer.")
+@click.option("--backbone", help="With --labels: one that reads text, such as siglip2 or xclip.")
 @click.option("--weights", type=PATH, help="The checkpoint that the features came from.")
 @device_option
+@precision_option
 @common_options
-def predict(csv_path: Path | None, as_json: bool, **options: Any) -> None:
+def predict(csv_path: Path | None, as_json: bool, store: str, **options: Any) -> None:
     """Label videos and images, or folders of them."""
     import graphshot
 
+    if options["timeline"] and _was_typed("top") and not as_json:
+        raise click.UsageError("A segment has one label. Leave out --top, or add --json.")
     if csv_path:
         csv_path.parent.mkdir(parents=True, exist_ok=True)
-    result = graphshot.predict(**options)
+    result = graphshot.predict(**options, store=typed_store(store))
     if csv_path:
         csv_path.write_bytes(result.to_csv())
         text = f"Wrote the answers for {len(result.predictions):,} files to {csv_path}"
@@ -43,6 +54,16 @@ def predict(csv_path: Path | None, as_json: bool, **options: Any) -> None:
         text = describe_answers(result)
     show(result, as_json, text)
     finish(result.failed)
+
+
+def typed_store(store: str) -> str | None:
+    """A store that was typed must exist. The usual one is used only if it does."""
+    return store if _was_typed("store") else None
+
+
+def _was_typed(option: str) -> bool:
+    source = click.get_current_context().get_parameter_source(option)
+    return source is click.core.ParameterSource.COMMANDLINE
 
 
 def describe_answers(answers: "Answers") -> str:

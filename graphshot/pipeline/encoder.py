@@ -1,24 +1,25 @@
 """Backbones that stay loaded: files, pictures, frames or text in, vectors out."""
 
 import hashlib
+import io
 import os
 import weakref
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
-from PIL import Image
 
 from graphshot.errors import BadFileError, GraphshotError
 from graphshot.pipeline.backbones import get_backbone, reads_text, text_vectors
 from graphshot.pipeline.backbones.registry import default_backbones
 from graphshot.pipeline.devices import count_cores, resolve_device
+from graphshot.pipeline.items import content_hash
 from graphshot.pipeline.runtime.runner import Batcher
-from graphshot.pipeline.runtime.start import start_runner
-from graphshot.pipeline.samples import ClipInputs, Samples, open_samples
+from graphshot.pipeline.runtime.start import allows_half, start_runner
+from graphshot.pipeline.samples import ClipInputs, Samples, Source, open_samples
 from graphshot.pipeline.sampling import choose_settings, parse_backbones
 from graphshot.pipeline.settings import Settings
 from graphshot.pipeline.watchdog import Watchdog
@@ -27,8 +28,7 @@ MAX_DECODERS = 16
 FEW_CLIPS = 4  # More than this keep every core busy with an input of its own.
 REMEMBERED_INPUTS = 1024
 
-Input = Path | bytes | Image.Image | np.ndarray
-Inputs = str | Input | Iterable[str | Input]
+Inputs = Source | Iterable[Source]
 
 
 class Encoded(NamedTuple):
@@ -75,8 +75,7 @@ class Encoder:
         device: str = "auto",
         precision: str = "auto",
     ) -> None:
-        if precision not in ("auto", "float32"):
-            raise GraphshotError(f"Unknown precision {precision!r}. Choose auto or float32.")
+        half = allows_half(precision)
         if isinstance(backbone, str):
             given = Path(weights) if weights else None
             backbone = choose_settings(parse_backbones(backbone), weights=given)
@@ -85,7 +84,7 @@ class Encoder:
         self.settings, self.precision = tuple(backbone), precision
         self.backbones = [get_backbone(one.backbone) for one in self.settings]
         self.watchdog = Watchdog()
-        device, half = resolve_device(device), precision == "auto"
+        device = resolve_device(device)
         runners = [start_runner(one, device, half) for one in self.settings]
         self._batchers = [Batcher(runner, self.watchdog) for runner in runners]
         for batcher in self._batchers:
@@ -114,11 +113,11 @@ class Encoder:
         ]
         return np.hstack(blocks, dtype=np.float32)
 
-    def read_all(self, inputs: Sequence[tuple[str, Input]]) -> list[Encoded]:
+    def read_all(self, inputs: Sequence[tuple[str, Source]]) -> list[Encoded]:
         """Decode named inputs side by side. An error names its input."""
         decoders = min(count_cores(), MAX_DECODERS, len(inputs))
 
-        def start(name: str, source: Input) -> Callable[[], Encoded]:
+        def start(name: str, source: Source) -> Callable[[], Encoded]:
             with _naming(name):
                 return self.start(self.open(source, decoders), hurry=len(inputs) == 1)
 
@@ -134,7 +133,7 @@ class Encoder:
         return encoded
 
     def open(
-        self, source: Input, decoders: int = 1, pulse: Callable[[], None] = lambda: None
+        self, source: Source, decoders: int = 1, pulse: Callable[[], None] = lambda: None
     ) -> AbstractContextManager[Samples]:
         """Start decoding, on the share of the cores that each of ``decoders`` gets."""
         threads = min(max(1, count_cores() // decoders), MAX_DECODERS)
@@ -173,31 +172,36 @@ class Encoder:
         return next(self.submit([clip], alone))
 
 
-def named(inputs: Inputs) -> list[tuple[str, Input]]:
+def named(inputs: Inputs) -> list[tuple[str, Source]]:
     """One input or many, each with its path or, if it is in memory, its place in the list."""
-    one = isinstance(inputs, str | bytearray | memoryview | Input)
+    one = isinstance(inputs, str | bytes | bytearray | memoryview | np.ndarray)
     many: Any = [inputs] if one or not isinstance(inputs, Iterable) else inputs
-    pairs: list[tuple[str, Input]] = []
+    pairs: list[tuple[str, Source]] = []
     for number, source in enumerate(many):
-        if isinstance(source, str | os.PathLike):
-            if not os.path.isfile(source):  # noqa: PTH113 (Path.is_file raises on a long name)
-                raise BadFileError(f"{str(source)[:200]}: there is no such file. Check the path.")
-            pairs.append((os.fspath(source), Path(source)))
-        elif isinstance(source, bytearray | memoryview):
-            pairs.append((f"input {number}", bytes(source)))
-        elif isinstance(source, Input):
+        if not isinstance(source, str | os.PathLike):
             pairs.append((f"input {number}", source))
+        elif os.path.isfile(source):  # noqa: PTH113 (Path.is_file raises on a long name)
+            pairs.append((os.fspath(source), Path(source)))
         else:
-            raise GraphshotError(
-                f"Input {number} is of type {type(source).__name__}. Pass a path, a file's bytes, "
-                "a PIL image, or a uint8 array of shape ([frames,] height, width, 3)."
-            )
+            raise BadFileError(f"{str(source)[:200]}: there is no such file. Check the path.")
     return pairs
 
 
+def hash_input(source: Source | BinaryIO) -> str:
+    """The content hash by which a store or a model knows this file. Empty for bare pixels."""
+    if isinstance(source, Path):
+        return content_hash(source)
+    file: Any = io.BytesIO(source) if isinstance(source, bytes | bytearray) else source
+    if not isinstance(file, io.IOBase):
+        return ""
+    return hashlib.file_digest(file, "sha256").hexdigest()[:32]  # type: ignore[arg-type]
+
+
 def describe_error(error: Exception) -> str:
-    """The reason given for a file whose decoding raised something other than ``BadFileError``."""
-    if isinstance(error, OSError | GraphshotError | MemoryError):
+    """Why a file gave no vectors."""
+    if isinstance(error, GraphshotError):
+        return str(error)
+    if isinstance(error, OSError | MemoryError):
         return f"cannot be read ({getattr(error, 'strerror', None) or str(error) or 'no memory'})"
     return f"graphshot failed on it ({error!r}); please report this"
 
@@ -206,7 +210,5 @@ def describe_error(error: Exception) -> str:
 def _naming(name: str) -> Iterator[None]:
     try:
         yield
-    except BadFileError as error:
-        raise BadFileError(f"{name}: {error}") from None
-    except OSError as error:
+    except (BadFileError, OSError) as error:
         raise BadFileError(f"{name}: {describe_error(error)}") from None

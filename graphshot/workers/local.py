@@ -65,14 +65,8 @@ class LocalExecutor:
     def _start(self, device: str) -> subprocess.Popen[str]:
         level = logging.getLogger("graphshot").getEffectiveLevel()
         module = "graphshot.workers.local_process"
-        process = subprocess.Popen(
-            [sys.executable, "-P", "-m", module, self._store, device, str(level)],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            text=True,
-            env=os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
-            start_new_session=True,  # Ctrl-C is the coordinator's to handle.
-        )
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+        process = start_module(module, self._store, device, str(level), **pipes)
         threading.Thread(target=self._listen, args=(device, process.stdout), daemon=True).start()
         return process
 
@@ -82,6 +76,17 @@ class LocalExecutor:
                 if line.endswith("\n"):
                     self._events.put(json.loads(line))
         self._events.put({"worker": device, "ended": "died"})
+
+
+def start_module(module: str, *arguments: str, **options: Any) -> subprocess.Popen[str]:
+    """Run a module with this process's import path. Ctrl-C is this process's to handle."""
+    return subprocess.Popen(
+        [sys.executable, "-P", "-m", module, *arguments],
+        text=True,
+        env=os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
+        start_new_session=True,
+        **options,
+    )
 
 
 def _stop(process: subprocess.Popen[str]) -> None:

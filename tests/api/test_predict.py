@@ -11,6 +11,7 @@ from graphshot.pipeline.settings import Settings
 from graphshot.trainer.linear import LinearModel
 from graphshot.trainer.model import load_classifier
 from tests.support import media
+from tests.support.models import colour_model
 
 COLOURS = {"red": media.RED, "=green": media.GREEN, "blue": media.BLUE}
 
@@ -50,6 +51,36 @@ def test_stored_features_are_reused(model, monkeypatch):
     assert [p.labels[0].label for p in answers.predictions] == ["red"] * 8
 
 
+def test_weights_that_the_model_does_not_use_are_refused(model, workdir):
+    (workdir / "other.pt").write_text("weights")
+    with pytest.raises(GraphshotError, match="did not come from"):
+        graphshot.predict("clips/red", model=model, weights="other.pt")
+
+
+def test_sorting_copies_and_never_overwrites(workdir):
+    saved = colour_model(workdir / "model", classes=("../Red", "unsure", "CON"))
+    for name, colour in [("a/x", media.RED), ("b/x", (240, 0, 0)), ("b/y", media.GREEN)]:
+        media.write_image(workdir / f"new/{name}.png", media.flat(colour))
+    media.write_image(workdir / "new/z.png", media.flat(media.BLUE))
+    media.write_image(workdir / "new/grey.png", media.flat(100))
+    (workdir / "out/_._Red").mkdir(parents=True)
+    (workdir / "out/_._Red/x.png").write_text("mine")
+    for _ in range(2):
+        assert graphshot.predict("new", model=saved, sort_into="out").failed == []
+    found = {str(p.relative_to(workdir / "out")): p.read_bytes() for p in workdir.glob("out/*/*")}
+    assert found.pop("_._Red/x.png") == b"mine"
+    assert found == {
+        target: (workdir / f"new/{source}.png").read_bytes()
+        for target, source in {
+            "_._Red/x (2).png": "a/x",
+            "_._Red/x (3).png": "b/x",
+            "unsure (2)/y.png": "b/y",
+            "_CON/z.png": "z",
+            "unsure/grey.png": "grey",
+        }.items()
+    }
+
+
 def test_a_timeline_finds_the_changes_and_the_unknown(model, workdir):
     scenes = [(media.RED, 50), (media.BLUE, 25), (media.WHITE, 25)]
     frames = [tinted(colour, 30) for colour, count in scenes for _ in range(count)]
@@ -80,6 +111,12 @@ def test_a_saved_classifier_opens_the_same(tmp_path):
     [
         ({}, "either --model"),
         ({"model": "absent"}, "not a saved classifier"),
+        ({"model": "absent", "backbone": "siglip"}, "Leave out --backbone"),
+        ({"labels": ["cat", "dog"], "support": "."}, "needs a GNN"),
+        ({"labels": ["cat", "dog"], "store": "absent"}, "no store at"),
+        ({"labels": ["cat", "dog"], "device": "abacus"}, "no device"),
+        ({"labels": ["cat", "dog"], "weights": "a.pt"}, "--weights needs"),
+        ({"labels": ["cat", "dog"], "top": 0}, "above 0"),
         ({"labels": ["cat"]}, "two or more names"),
         ({"labels": ["cat", "dog"], "backbone": "dinov2"}, "cannot read text"),
     ],

@@ -4,6 +4,7 @@ Their vectors are the pixels that they are given, so a test can tell exactly wha
 """
 
 import ctypes
+import io
 import os
 import sys
 import time
@@ -34,13 +35,16 @@ def install_stand_ins(folder):
 
 
 def _break_the_decoder():
-    """Files named crash* and hang* do just that, in C."""
+    """Files named crash* and hang*, and bytes that start so, do just that, in C."""
     import av
 
     real_open = av.open
+    if real_open.__name__ == "faulty_open" or "_pytest.main" in sys.modules:
+        return
 
     def faulty_open(url, *arguments, **options):
-        name = Path(url).name
+        in_memory = isinstance(url, io.BytesIO)
+        name = url.getvalue()[:5].decode("latin-1") if in_memory else Path(str(url)).name
         if name.startswith("crash"):
             ctypes.string_at(0)
         if name.startswith("hang"):
@@ -50,9 +54,18 @@ def _break_the_decoder():
     av.open = faulty_open
 
 
+def _plant_a_bug(name):
+    from graphshot.pipeline import encoder
+
+    real_open = encoder.open_samples
+    encoder.open_samples = lambda path, *a: {}[name] if path.name == name else real_open(path, *a)
+
+
 def _runner(describe):
     def start(weights, device):
         _break_the_decoder()
+        if name := os.environ.get("STAND_IN_BUG"):
+            _plant_a_bug(name)
 
         def run(batch):
             if os.environ.get("STAND_IN_CRASHES"):
@@ -64,6 +77,9 @@ def _runner(describe):
 
     return start
 
+
+if os.environ.get("STAND_IN_BREAKS_DECODERS"):  # A server's decoders start no runner.
+    _break_the_decoder()
 
 PIXELS = Backbone(
     name="pixels",

@@ -43,11 +43,12 @@ class Batcher:
 
     def submit(self, sample: np.ndarray, alone: bool = False) -> Future[np.ndarray]:
         future: Future[np.ndarray] = Future()
-        self.busy.add(future)
         if alone and self._runner.run_alone:
+            self.busy.add(future)
             self._run(self._runner.run_alone, [(sample, future)])
         else:
             self._room.acquire()
+            self.busy.add(future)
             self._waiting.put((sample, future))
         return future
 

@@ -3,6 +3,7 @@
 import logging
 from typing import Any
 
+from graphshot.errors import GraphshotError
 from graphshot.pipeline.backbones import get_backbone
 from graphshot.pipeline.backbones.weights import locate_quantised, locate_weights
 from graphshot.pipeline.runtime.runner import Runner
@@ -10,6 +11,12 @@ from graphshot.pipeline.settings import Settings
 from graphshot.version import __version__
 
 log = logging.getLogger(__name__)
+
+
+def allows_half(precision: str) -> bool:
+    if precision not in ("auto", "float32"):
+        raise GraphshotError(f"Unknown precision {precision!r}. Choose auto or float32.")
+    return precision == "auto"
 
 
 def start_runner(settings: Settings, device: str, half: bool) -> Runner:
