@@ -124,15 +124,17 @@ def _find_pictures(stream: BinaryIO, short_side: int | None, pulse: Callable[[],
 def _open(stream: BinaryIO) -> Image.Image:
     try:
         image = Image.open(stream, formats=FORMATS)
+        check_size(image.width, image.height)
+        if image.format == "PNG":  # Its metadata may follow the pixels.
+            image.load()
     except Image.DecompressionBombError:
         raise BadFileError(TOO_LARGE) from None
-    except (Image.UnidentifiedImageError, ValueError, OSError):
+    except (OSError, ValueError, SyntaxError):
         stream.seek(0)
         data = stream.read()
         if len(plain := strip_metadata(data)) < len(data):
             return _open(io.BytesIO(plain))
         raise BadFileError("damaged, or not an image in a supported format") from None
-    check_size(image.width, image.height)
     return image
 
 

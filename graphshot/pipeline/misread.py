@@ -5,7 +5,7 @@ from pathlib import Path
 
 import av
 import numpy as np
-from PIL import Image, ImageOps
+from PIL import Image, ImageChops, ImageOps
 
 from graphshot.errors import BadFileError
 from graphshot.pipeline import images
@@ -35,19 +35,18 @@ def _image_was_misread(path: Path) -> bool:
         head = file.read(images.HEAD_BYTES)
         if head.startswith(JPEG):  # It decoded the zeros of an unfinished copy.
             file.seek(max(0, path.stat().st_size - 256))
-            return not any(file.read()) and images.JPEG_END not in _last_filled(path)
-    with Image.open(path, formats=images.FORMATS) as old, images.open_pictures(path) as pictures:
-        if pictures.length > 1 or hdr_transfer(head):
-            return True
-        deep = old.mode.startswith(("I", "F")) or is_deep_colour_png(head)
-        if not (deep or old.has_transparency_data or old.format == "TIFF"):
+            return not any(file.read()) and not _has_end(path.read_bytes())
+    with Image.open(path, formats=images.FORMATS) as old:
+        deep = old.mode.startswith(("I", "F")) or is_deep_colour_png(head) or hdr_transfer(head)
+        several = getattr(old, "is_animated", False)
+        if not (deep or several or old.has_transparency_data or old.format == "TIFF"):
             return False
-        return _differ(np.asarray(_as_released(old)), np.asarray(pictures.picture(0)))
+        with images.open_pictures(path) as new:
+            return new.length > 1 or _differ(_as_released(old), new.picture(0))
 
 
-def _last_filled(path: Path) -> bytes:
-    """The bytes from a JPEG's last scan on."""
-    return path.read_bytes().rpartition(b"\xff\xda")[2]
+def _has_end(jpeg: bytes) -> bool:
+    return images.JPEG_END in jpeg.rpartition(b"\xff\xda")[2]
 
 
 def _as_released(image: Image.Image) -> Image.Image:
@@ -78,8 +77,8 @@ def _colours_changed(container: av.container.InputContainer, stream: av.VideoStr
     if framer.is_hdr(codec) or framer.assumed_colorspace(codec):
         return True
     return framer.has_alpha(codec.format) and any(
-        _differ(*(f.to_ndarray(format="rgb24") for f in (one, framer.without_transparency(one))))
-        for one in islice(container.decode(stream), TRANSPARENT_FRAMES_CHECKED)
+        _differ(frame.to_image(), framer.without_transparency(frame).to_image())
+        for frame in islice(container.decode(stream), TRANSPARENT_FRAMES_CHECKED)
     )
 
 
@@ -96,5 +95,5 @@ def _clock_jumps(path: Path) -> bool:
     return len(set(stamps)) == len(stamps) and len(find_jumps(seconds, step, resets)) > 0
 
 
-def _differ(old: np.ndarray, new: np.ndarray) -> bool:
-    return old.shape != new.shape or abs(old.astype(np.int16) - new).max() > ROUNDING_LEVELS
+def _differ(old: Image.Image, new: Image.Image) -> bool:
+    return old.size != new.size or np.max(ImageChops.difference(old, new)) > ROUNDING_LEVELS

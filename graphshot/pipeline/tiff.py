@@ -1,6 +1,7 @@
 """The TIFFs of science and mapping: stacks of pages, many bands, and any type of number."""
 
 import logging
+import math
 from collections.abc import Callable
 from contextlib import suppress
 from typing import BinaryIO, Literal
@@ -17,6 +18,7 @@ from graphshot.pipeline.tones import from_bands
 MAX_BYTES = 2**32
 MAX_BANDS_AS_WIDTH = 16
 ORDERS: dict[str, Literal["little", "big"]] = {"<": "little", ">": "big"}
+MISMATCH = "damaged image (its tags do not match its pixels)"
 ALPHA = ((1,), (2,))
 
 logging.getLogger("tifffile").setLevel(logging.CRITICAL)  # Its remarks on tags name no file.
@@ -54,13 +56,19 @@ def has_bands(page: TiffPage) -> bool:
 
 
 def read_bands(page: TiffPage) -> Image.Image:
+    if page.dtype is None or not page.nbytes:
+        raise BadFileError("its type of number is not supported; save it with 8 or 16 bits")
     if page.nbytes > MAX_BYTES:
         raise BadFileError(f"a page holds more than the limit of {MAX_BYTES:,} bytes; crop it")
+    if len(page.dataoffsets) < math.prod(page.chunked):
+        raise BadFileError(MISMATCH)
     if _is_sliced(page):
         bands = page.parent.series[0].asarray(maxworkers=1)
     else:
         planes = page.asarray(squeeze=False, maxworkers=1)  # Planes, depth, height, width, bands.
-        bands = np.dstack(list(planes[:, planes.shape[1] // 2]))
+        bands = np.dstack(list(planes[:, planes.shape[1] // 2])) if planes.size else planes
+    if bands.ndim != 3 or not bands.size:
+        raise BadFileError(MISMATCH)
     if bands.dtype.kind == "c":
         bands = np.abs(bands)
     if page.nodata and bands.dtype.kind == "f":

@@ -8,6 +8,7 @@ import os
 import re
 import struct
 from collections.abc import Callable
+from contextlib import suppress
 from typing import BinaryIO
 
 import av
@@ -19,11 +20,11 @@ MXF = b"\x06\x0e\x2b\x34\x02\x05"
 FLV_SIZE = re.compile(b"\0\x08filesize\0(.{8})", re.DOTALL)
 MPEG_PACK = b"\0\0\1\xba"
 MPEG_PACKET = re.compile(b"\0\0\1[\xbb-\xef](..)", re.DOTALL)
+NULL_PACKET = b"\x1f\xff"
 ISO_BOXES = (b"ftyp", b"moov", b"mdat", b"moof", b"free", b"wide", b"skip", b"sidx", b"uuid")
 PADDING_BYTES = 1024  # Fewer zeros at the end mean nothing.
 OWN_ZEROS = 8  # So many of them may belong to the last packet.
 BLOCK_BYTES = 2**17
-MIN_SHARE_OF_DURATION = 0.98
 
 
 def is_cut_off(
@@ -33,13 +34,14 @@ def is_cut_off(
     size = file.seek(0, os.SEEK_END)
     filled = _before_zeros(file, size, pulse)
     padded = size - filled >= PADDING_BYTES
-    end = _stated_end(file, head, filled if padded else size)
+    end = _stated_end(file, head, filled if padded else size, padded)
     if end > size:
         return True
     if not padded or end <= filled + OWN_ZEROS:
         return False
     if head.startswith((MATROSKA, ASF, MXF, b"RIFF", b"FLV")) or head[4:8] in ISO_BOXES:
-        with demux() as container:  # The zeros may be silence, black frames or spare room.
+        # The zeros may be silence, black frames or spare room.
+        with suppress(av.FFmpegError), demux() as container:
             return _lacks_frames(container, filled, pulse)
     return True
 
@@ -54,7 +56,7 @@ def _before_zeros(file: BinaryIO, end: int, pulse: Callable[[], None]) -> int:
     return 0
 
 
-def _stated_end(file: BinaryIO, head: bytes, size: int) -> float:
+def _stated_end(file: BinaryIO, head: bytes, size: int, padded: bool) -> float:
     """Where the file should end, by its header or by the last packet before ``size``."""
     start = file.seek(max(0, size - BLOCK_BYTES))
     tail = file.read(size - start)
@@ -83,7 +85,10 @@ def _stated_end(file: BinaryIO, head: bytes, size: int) -> float:
         return start + end
     for length, sync in ((188, 0), (192, 4)):  # Transport streams come in whole packets.
         if head[sync::length].startswith(b"GGGG"):
-            return size + -size % length
+            # A frame's last packet has stuffing, and a table's is also its first.
+            last = tail[-((size - 1) % length + 1) + sync :].ljust(4, b"\0")
+            midway = padded and not (last[3] & 0x20 or last[1] & 0x40 or last[1:3] == NULL_PACKET)
+            return size + -size % length + midway * length
     position = 0
     while position < size and (length := _chunk_length(file, position)):
         position += length
@@ -126,4 +131,5 @@ def _lacks_frames(
             return True
         ticks = (packet.pts or packet.dts or 0) + (packet.duration or 0)
         end = max(end, ticks * float(packet.time_base or 0))
-    return end + 0.1 < MIN_SHARE_OF_DURATION * (container.duration or 0) / av.time_base
+    stated = (container.duration or 0) / av.time_base
+    return stated - end > min(0.1 + stated / 50, 1)  # Headers are often a few frames out.
