@@ -5,13 +5,24 @@ import unicodedata
 from pathlib import Path
 
 from graphshot.errors import GraphshotError
-from graphshot.pipeline.lists import read_lines, read_table
+from graphshot.pipeline.lists import (
+    WORKBOOKS,
+    column_name,
+    find_table,
+    read_lines,
+    read_rows,
+    warn_of_unused,
+)
 
 WORDNET_ID = re.compile(r"n\d{8}")
 # "03-ride bike" and "7. run" are numbered; "100 metres" and "3d printing" are not.
 LEADING_INDEX = re.compile(r"^(\d+\s*[-_.):]+|0\d*\s)\s*(?=[^\d\s])")
 WORD = re.compile(r"[^\W\d_]{2}|[^\W\d_a-z]")
-NAME_COLUMNS = ("class", "name", "label", "class_name")
+NAMES = (
+    *("class_name", "class_names", "classname", "class", "classes", "name", "names"),
+    *("label_name", "label", "labels", "category", "categories"),
+)
+DESCRIPTIONS = ("description", "descriptions", "class_description", "definition", "prompt")
 
 
 def class_phrase(name: str) -> str:
@@ -41,15 +52,20 @@ def _split_camel_case(text: str) -> str:
     )
 
 
+def spelling(name: str) -> str:
+    """What the ways to write one class share: ``Brush hair``, ``brush_hair`` and ``BrushHair``."""
+    if name.isdecimal():
+        return name.lstrip("0")  # Spreadsheets drop the zeros of 007.
+    # "A" and "a" may well be two classes, and so may "B-" and "B", or "1-2" and "12".
+    return (
+        re.sub(r"(?<=\w)[\s_-]+(?=[^\W\d])|[\s_]+(?=\d)", "", name.casefold()) if name[1:] else name
+    )
+
+
 def read_classes(path: Path) -> dict[str, str]:
-    """Each class's description, or "", from a list of names or from a CSV with a header."""
-    lines = read_lines(path)
-    if column := _name_column(lines):
-        entries = [(row[column], row.get("description", "")) for row in read_table(path, [column])]
-    else:
-        entries = [(line, "") for line in lines]
+    """Each class's description, or "", from a list of names or from a table with a header."""
     classes: dict[str, str] = {}
-    for name, description in entries:
+    for name, description in _entries(path):
         name = name.replace("\N{NO-BREAK SPACE}", " ")
         if name.startswith("```"):  # Descriptions are often pasted from a chat, with their fence.
             continue
@@ -62,12 +78,29 @@ def read_classes(path: Path) -> dict[str, str]:
     return classes
 
 
-def _name_column(lines: list[str]) -> str | None:
-    """A header is the first line, or any line that also has a description column."""
-    for number, line in enumerate(lines):
-        cells = ["_".join(cell.strip(' "').lower().split()) for cell in re.split("[,;\t|]", line)]
-        if number == 0 or "description" in cells:
-            for column in NAME_COLUMNS:
-                if column in cells:
-                    return column
-    return None
+def _entries(path: Path) -> list[tuple[str, str]]:
+    """A header has a description column too, or is the first row: "label" may be a class."""
+    table = find_table(path, lambda row: bool(_column(row, NAMES) and _column(row, DESCRIPTIONS)))
+    if not table:
+        rows = read_rows(path)
+        if not rows or not _column([column_name(cell) for cell in rows[0][1]], NAMES):
+            return _bare_names(path, [list(filter(None, cells)) for _, cells in rows])
+        table = find_table(path, lambda row: bool(_column(row, NAMES)))
+    assert table
+    names = [column_name(cell) for cell in table.header]
+    name, description = _column(names, NAMES), _column(names, DESCRIPTIONS)
+    warn_of_unused(path, table, (name, description))
+    records = (dict(zip(names, cells, strict=True)) for _, cells in table.rows)
+    return [(record[name], record[description] if description else "") for record in records]
+
+
+def _column(names: list[str], choices: tuple[str, ...]) -> str:
+    return next((name for name in choices if name in names), "")
+
+
+def _bare_names(path: Path, rows: list[list[str]]) -> list[tuple[str, str]]:
+    if all(len(cells) == 1 for cells in rows):
+        return [(cells[0], "") for cells in rows]
+    if path.suffix.lower() in (".csv", ".tsv", *WORKBOOKS):
+        raise GraphshotError(f"{path} has several columns. Head them class and description.")
+    return [(line, "") for line in read_lines(path)]  # Such as "tench, Tinca tinca".

@@ -1,0 +1,197 @@
+"""Rows of labels from a table, whichever tool named its columns."""
+
+import math
+import re
+from collections.abc import Collection
+from pathlib import Path
+from typing import NamedTuple
+
+from graphshot.errors import GraphshotError
+from graphshot.pipeline.lists import Table, column_name, find_table, read_rows
+from graphshot.pipeline.media import is_media
+
+_FILE = "(file|image|img|video|clip|photo|picture|media|media_file|recording)"
+_CLASS = "(label|class|category|tag)"
+_TIME = (
+    "(_?(time|at))?(_(in_)?(?P<unit>s|secs?|seconds|ss_msec|hh_mm_ss(_ms)?|ms|msec|milliseconds))?"
+)
+COLUMNS = {
+    "path": (
+        f"({_FILE}|relative|rel|full)?_?paths?",
+        f"{_FILE}_?(file_?)?names?",
+        f"{_FILE}(_?file)?s?|fname",
+        f"{_FILE}_?(id|url)",
+        "id|name|url",
+    ),
+    "label": (
+        "labels?",
+        f"{_CLASS}_?names?|class(es)?|category|categories",
+        "target|behaviou?r|species|breed|diagnosis|action|activity|event|choice|tags?|annotation"
+        f"|(true|correct|new)_{_CLASS}|ground_?truth",
+        f"{_CLASS}_?ids?|y",
+    ),
+    "group": ("groups?(_?(id|name|number|no))?", "(patient|subject|participant|person)_?id"),
+    "start": (f"(start|begin){_TIME}(?<!_time)", f"(time_|t_?)?(start|begin|onset|from){_TIME}"),
+    "end": (f"(end|stop){_TIME}(?<!_time)", f"(time_|t_?)?(end|stop|offset|to|finish){_TIME}"),
+    "duration": (f"duration{_TIME}",),
+}
+"""The names of each column, as patterns, from the surest to the least sure."""
+OUR_OWN = ("guess", "score", "suggested")
+TIMES = re.compile(r"(^|_)(start|begin|end|stop|onset|time|timestamp)(_|$)")
+MARKS = {
+    **dict.fromkeys(("1", "1.0", "1,0", "true", "yes", "y", "x"), "{}"),
+    **dict.fromkeys(("0", "0.0", "0,0", "false", "no", "n"), ""),
+    **dict.fromkeys(("", "-1", "-1.0", "?", "nan", "na", "n/a", "#n/a"), "{}?"),
+}
+CLOCK = re.compile(r"(?:(?:(\d+):)?(\d+):)?(\d+(?:[.,]\d*)?(?:e[-+]?\d+)?|\.\d+) ?(?:s|sec)?", re.I)
+
+
+class Row(NamedTuple):
+    """What one line of a table, or one annotation of an export, says."""
+
+    file: str
+    label: str | None
+    """As typed, such as ``cat;!dog``. None if the table has no labels."""
+    start: float = 0.0
+    end: float = math.inf
+    group: str = ""
+    in_frames: bool = False
+    """``start`` and ``end`` count frames from 0, and not seconds."""
+
+
+class Sheet(NamedTuple):
+    path: Path
+    rows: list[Row]
+    notes: list[str]
+    from_tool: bool = False
+    """Its paths are those of an annotation tool, which may have run on another machine."""
+
+
+def read_sheet(path: Path, folders: Collection[str]) -> Sheet:
+    """``folders`` are the labels that the files already have."""
+    table = find_table(path, _fit) or _headless(path)
+    names = [column_name(cell) for cell in table.header]
+    at, notes = _roles(names), []
+    if "start" not in at:
+        at.pop("duration", None)  # The file's length.
+    for role, column in at.items():
+        if names.count(names[column]) > 1:
+            raise GraphshotError(f"{path} has two columns named {names[column]}. Keep one {role}.")
+    others = {
+        column: values
+        for column, name in enumerate(names)
+        if column not in at.values() and name not in OUR_OWN
+        for values in [{cells[column].lower() for _, cells in table.rows}]
+        if values - {""} and not (column == 0 and name in ("", "unnamed_0"))  # pandas' index
+    }
+    marked = {column: values for column, values in others.items() if values <= MARKS.keys()}
+    if "label" in at or len(marked) < 2:
+        marked = {}
+    if "label" not in at and not marked and len(others) == 1:
+        [(column, values)] = others.items()
+        if not folders or values & {name.lower() for name in folders}:
+            at["label"] = others.popitem()[0]
+            notes.append(f"The column {table.header[column]} of {path.name} gives the labels.")
+    unused = [table.header[c] or f"column {c + 1}" for c in others if c not in marked]
+    _check(path, table, at, unused, has_labels=bool(marked) or "label" in at)
+    is_boris = "observation_id" in names
+    if unused:
+        notes.append(f"These columns of {path.name} are not used: {', '.join(unused)}.")
+
+    rows = []
+    for line, cells in table.rows:
+        file, label = cells[at["path"]], cells[at["label"]] if "label" in at else None
+        if marked:
+            label = _from_marks([(table.header[c], cells[c], marked[c]) for c in marked])
+        if file:
+            times = _range(f"{path}, line {line}", names, at, cells) if "start" in at else ()
+            group = cells[at["group"]] if "group" in at else ""
+            rows.append(Row(file, label, *times, group=group))  # type: ignore[misc]
+        elif label and label.strip("!?") and not marked:
+            raise GraphshotError(
+                f"{path}, line {line} has the label {label!r} without a path. Add the path."
+            )
+    return Sheet(path, rows, notes, is_boris)
+
+
+def seconds(text: str, where: str) -> float:
+    """From ``75.5``, ``75,5``, ``1:15.5`` or ``00:01:15.500``."""
+    if not (match := CLOCK.fullmatch(text)):
+        raise GraphshotError(
+            f"{where}: {text!r} is not a time. Write the time since the video's start, in "
+            "seconds (75.5) or as a clock time (0:01:15.5)."
+        )
+    hours, minutes, rest = (float(part.replace(",", ".")) for part in match.groups("0"))
+    return 3600 * hours + 60 * minutes + rest
+
+
+def _roles(names: list[str]) -> dict[str, int]:
+    """The number of the column that plays each role."""
+    found = {}
+    for role, patterns in COLUMNS.items():
+        fitting = (c for p in patterns for c, name in enumerate(names) if re.fullmatch(p, name))
+        if (column := next(fitting, None)) is not None:
+            found[role] = column
+    return found
+
+
+def _fit(names: list[str]) -> int:
+    roles = _roles(names)
+    return len(roles) if "path" in roles and len(names) > 1 else 0
+
+
+def _headless(path: Path) -> Table:
+    """File names and labels, with no header or under one that we do not know."""
+    rows = read_rows(path)
+    if rows and all(len(cells) == 2 for _, cells in rows):
+        body = rows if is_media(rows[0][1][0]) else rows[1:]
+        if body and all(is_media(cells[0]) for _, cells in body):
+            return Table(["path", "label" if body is rows else rows[0][1][1]], body)
+    raise GraphshotError(f"{path} needs a header row with the columns path and label (or group).")
+
+
+def _check(
+    path: Path, table: Table, at: dict[str, int], unused: list[str], has_labels: bool
+) -> None:
+    if not has_labels and "group" not in at:
+        raise GraphshotError(
+            f"{path} has the columns {', '.join(table.header)}. Name the one with the classes "
+            "label, or the one with the files' sources group."
+        )
+    # A range that is not understood must not pass for a label of the whole video.
+    timed = [name for name in unused if TIMES.search(column_name(name))]
+    bounds = [name for name in timed if column_name(name) not in ("time", "timestamp")]
+    is_events = "time" in map(column_name, timed) and "behavior" in map(column_name, table.header)
+    if "start" in at and at.keys() & {"end", "duration"}:
+        return
+    if at.keys() & {"start", "end"} or is_events or any("date" not in n.lower() for n in bounds):
+        raise GraphshotError(
+            f"{path} has the columns {', '.join(table.header)}, which give no time range that "
+            "graphshot can read. Give start and end in seconds, or remove the times. "
+            "From BORIS, export the aggregated events."
+        )
+
+
+def _from_marks(cells: list[tuple[str, str, set[str]]]) -> str:
+    """One column a class. A blank is unknown in a column that has a no, and otherwise a no."""
+    parts = [
+        MARKS[cell.lower()].format(name)
+        for name, cell, column in cells
+        if cell or any(not MARKS[value] for value in column)
+    ]
+    present = any(part and not part.endswith("?") for part in parts)
+    return ";".join([*filter(None, parts), *([] if present or "" not in parts else ["!"])])
+
+
+def _range(where: str, names: list[str], at: dict[str, int], cells: list[str]) -> tuple[float, ...]:
+    def time(role: str, blank: float) -> float:
+        if not (cell := cells[at[role]]) or cell.lower() in ("na", "nan", "#n/a", "inf"):
+            return blank
+        in_ms = re.search("(?<!ss)_(ms|msec|milliseconds)$", names[at[role]])
+        return seconds(cell, where) / (1000 if in_ms else 1)
+
+    start = time("start", 0)
+    end = time("end", math.inf) if "end" in at else start + time("duration", math.inf)
+    if end < start:
+        raise GraphshotError(f"{where} ends at {end:g} s, before its start at {start:g} s. Fix it.")
+    return start, end
