@@ -25,7 +25,15 @@ CONTAINERS = {
 
 def test_redis_has_no_public_port():
     assert not any("ports" in service or "network_mode" in service for service in SERVICES.values())
-    assert [m["spec"]["type"] for m in MANIFESTS if m["kind"] == "Service"] == ["ClusterIP"]
+    assert {m["spec"]["type"] for m in MANIFESTS if m["kind"] == "Service"} == {"ClusterIP"}
+
+
+def test_the_server_needs_its_token_and_is_published_on_loopback(monkeypatch):
+    service = yaml.safe_load((INFRA / "compose.serve.yaml").read_text())["services"]["serve"]
+    assert service["ports"] == ["127.0.0.1:8000:8000"]
+    assert CONTAINERS["serve"]["args"] == service["command"]
+    monkeypatch.delenv("GRAPHSHOT_TOKEN", raising=False)
+    assert "needs a token" in run(*service["command"], exit_code=1)
 
 
 def test_kubernetes_runs_the_commands_of_compose():

@@ -11,6 +11,8 @@ from typing import Any
 import numpy as np
 import onnx
 import torch
+from onnx.checker import ValidationError
+from onnx.shape_inference import InferenceError
 from torch import Tensor, nn
 
 from graphshot.api.models import open_model
@@ -102,10 +104,11 @@ def _trace(whole: _Whole, clips: bool) -> onnx.ModelProto:
                 dynamo=False,
                 opset_version=OPSET,
                 input_names=[name],
-                output_names=OUTPUTS,
+                output_names=[*OUTPUTS],
                 dynamic_axes=axes,
             )
-    except RuntimeError as error:
+        onnx.checker.check_model(traced.getvalue(), full_check=True)
+    except (RuntimeError, ValidationError, InferenceError) as error:
         raise GraphshotError(
             f"These backbones do not fit in an ONNX file ({str(error).splitlines()[0]}). "
             "Use `graphshot serve` or Predictor, or train on other backbones."

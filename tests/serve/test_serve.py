@@ -1,32 +1,15 @@
-import json
 import socket
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
 from dataclasses import asdict
 
-import httpx
 import pytest
 
 import graphshot
 from graphshot.trainer.model import saved_version
 from tests.support import media, wait_until
 from tests.support.models import colour_model
-from tests.support.processes import run, start
-
-
-@contextmanager
-def serving(model, **environment):
-    with start("serve", "--model", model, "--port", 0, "--json", **environment) as server:
-        wait_until(lambda: server.stdout or server.popen.poll() is not None)
-        assert server.stdout, server.stderr
-        url = json.loads(server.stdout)["url"]
-        assert url.startswith("http://127.0.0.1:")
-        with httpx.Client(base_url=url, timeout=60, trust_env=False) as client:
-            yield client, server
-        children = server.children()
-        server.popen.terminate()
-        server.result()
-        assert not any(child.is_running() for child in children)
+from tests.support.processes import run
+from tests.support.server import serving
 
 
 @pytest.fixture(scope="module")

@@ -1,6 +1,7 @@
 """Stand-in backbones, added through the entry-point group as any other package would add its own.
 
-Their vectors are the pixels that they are given, so a test can tell exactly what was decoded.
+The vectors of ``pixels`` and ``brightness`` tell a test exactly what was decoded. The two small
+ones are torch networks, which go through the real runtimes.
 """
 
 import ctypes
@@ -22,6 +23,8 @@ ENTRY_POINTS = """
 [graphshot.backbones]
 pixels = tests.support.plugin:PIXELS
 brightness = tests.support.plugin:BRIGHTNESS
+small = tests.support.plugin:SMALL
+small-video = tests.support.plugin:SMALL_VIDEO
 """
 
 
@@ -98,4 +101,25 @@ BRIGHTNESS = replace(
     frames=None,
     clip_frames=8,
     runner=_runner(lambda clip: clip.mean(axis=(1, 2, 3))),
+)
+
+
+def _small_network(weights):
+    import torch
+
+    torch.manual_seed(0)
+    return torch.nn.Sequential(torch.nn.Conv2d(3, 4, 4, 4), torch.nn.Tanh(), torch.nn.Flatten())
+
+
+SMALL = Backbone(
+    name="small", width=36, weights=None, load=_small_network, framing=Framing(12, 14, "bicubic")
+)
+SMALL_VIDEO = replace(
+    SMALL,
+    name="small-video",
+    forward=lambda network, pixels: network(pixels[:, 0]) + network(pixels[:, -1]) / 2,
+    framing=Framing(12),
+    temporal=True,
+    frames=4,
+    clip_frames=8,
 )

@@ -22,4 +22,5 @@ class PixelNetwork(nn.Module):
 
     def forward(self, pixels: Tensor) -> Tensor:
         normalised = pixels.to(self.scale.dtype) * self.scale + self.shift
-        return self.run(self.network, normalised.movedim(-1, -3)).float()
+        last = pixels.dim() - 1  # Negative axes give an invalid ONNX graph.
+        return self.run(self.network, normalised.movedim(last, last - 2)).float()
