@@ -14,10 +14,11 @@ from graphshot.errors import GraphshotError
 from graphshot.kg.adjacency import normalise, vectors_with_similarity
 from graphshot.kg.graph import PRETRAINING, Branch, Graph, check_size
 from graphshot.pipeline.collection import block_slices, unit_length
-from graphshot.pipeline.lists import read_table
+from graphshot.pipeline.lists import WORKBOOKS, read_table
 
 log = logging.getLogger(__name__)
-GRAPH_SUFFIXES = (".npz", ".graphml", ".csv")
+EDGE_LISTS = (".csv", ".tsv", *WORKBOOKS)
+GRAPH_SUFFIXES = (".npz", ".graphml", *EDGE_LISTS)
 
 
 def write_graph(graph: Graph, path: Path) -> None:
@@ -74,7 +75,7 @@ def read_text_vectors(path: Path, classes: Sequence[str], pretraining: Sequence[
 
 def _read(path: Path, *required: str) -> dict[str, np.ndarray]:
     try:
-        if path.suffix.lower() in (".graphml", ".csv"):
+        if path.suffix.lower() in (".graphml", *EDGE_LISTS):
             arrays = _read_edges(path)
         else:
             with np.load(path) as archive:
@@ -89,9 +90,9 @@ def _read(path: Path, *required: str) -> dict[str, np.ndarray]:
 def _read_edges(path: Path) -> dict[str, np.ndarray]:
     import networkx
 
-    if path.suffix.lower() == ".csv":
+    if path.suffix.lower() in EDGE_LISTS:
         edges = networkx.Graph()
-        for row in read_table(path, ["source", "target"]):
+        for row in read_table(path, ["source", "target"], optional=["weight"]):
             weight = float((row.get("weight") or "1").replace(",", "."))
             edges.add_edge(row["source"], row["target"], weight=weight)
     else:

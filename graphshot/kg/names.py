@@ -2,9 +2,11 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable
 from pathlib import Path
 
 from graphshot.errors import GraphshotError
+from graphshot.kg.synsets import lemma
 from graphshot.pipeline.lists import (
     WORKBOOKS,
     column_name,
@@ -29,8 +31,6 @@ def class_phrase(name: str) -> str:
     """Lower-case words for ``ApplyEyeMakeup``, ``brush_hair``, ``03-ride bike``, ``n01532829``."""
     text = unicodedata.normalize("NFC", name).strip()
     if WORDNET_ID.fullmatch(text):
-        from graphshot.kg.wordnet import lemma
-
         text = lemma(text)
     text = _split_camel_case(LEADING_INDEX.sub("", text))
     phrase = " ".join(re.sub(r"[-_./\\]", " ", text).lower().split())
@@ -60,6 +60,12 @@ def spelling(name: str) -> str:
     return (
         re.sub(r"(?<=\w)[\s_-]+(?=[^\W\d])|[\s_]+(?=\d)", "", name.casefold()) if name[1:] else name
     )
+
+
+def as_spelled(listed: dict[str, str], labels: Iterable[str]) -> dict[str, str]:
+    """A listed ``ride bike`` means the label ``03-ride bike``."""
+    plain = {spelling(LEADING_INDEX.sub("", one)): one for one in labels if one not in listed}
+    return {plain.pop(spelling(name), name): description for name, description in listed.items()}
 
 
 def read_classes(path: Path) -> dict[str, str]:

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from pathlib import Path
 
-from graphshot.kg.names import read_classes, spelling
+from graphshot.kg.names import as_spelled, read_classes, spelling
 from graphshot.pipeline.collection import Collection
 from graphshot.pipeline.labels import Journal
 from graphshot.pipeline.labels.gather import Gathered, gather
@@ -22,7 +22,8 @@ def gather_labels(
 ) -> Gathered:
     """``table`` and ``classes`` are the files of ``--labels`` and ``--classes``."""
     journal = Journal.open(Store.open(store), collection.name) if store else None
-    return gather(collection, journal, table, read_classes(classes) if classes else {}, spelling)
+    listed = as_spelled(read_classes(classes), collection.classes) if classes else {}
+    return gather(collection, journal, table, listed, spelling)
 
 
 def apply_labels(features: Collection, path: Path) -> tuple[Collection, Listed, list[str]]:

@@ -1,6 +1,9 @@
 """Labels and splits from the names of folders."""
 
+import re
 import unicodedata
+from collections import Counter
+from collections.abc import Iterable
 from dataclasses import replace
 
 from graphshot.pipeline.datasets.walk import Listing
@@ -11,6 +14,10 @@ SPLITS = {
     **dict.fromkeys(("val", "valid", "validation"), "val"),
     **dict.fromkeys(("test", "testing"), "test"),
 }
+SPLIT_NAME = re.compile(rf"({'|'.join(SPLITS)})([ _-]?(set|data|images|imgs|videos|clips))?")
+BESIDE_SPLITS = re.compile(
+    r"(?<![a-z])(dev|eval|extra|held|hold|infer|misc|new\b|new_|pred|query|sample|unseen|unsorted)"
+)
 UNLABELLED = ("unlabelled", "unlabeled")
 
 
@@ -29,18 +36,13 @@ def _interpret(folders: dict[str, tuple[str, ...]], split: str) -> dict[str, tup
     """The label and split of each folder, from the parts of its path that are left to read."""
     tops = {parts[0] for parts in folders.values() if parts and parts[0].lower() not in UNLABELLED}
     nested = {parts[0] for parts in folders.values() if len(parts) > 1} & tops
-    splits = {top for top in tops if top.lower() in SPLITS}
-    # A lone "train" among "bus" and "car" is a vehicle.
-    if (
-        not split
-        and splits
-        and (splits == tops or (splits & nested and (len(splits) > 1 or nested == splits)))
-    ):
+    splits = {top for top in tops if _split(top)}
+    if not split and splits and _are_splits(splits, tops - splits, folders.values()):
         meanings = dict.fromkeys(folders, ("", ""))
         for top in tops:
             inside = {f: parts[1:] for f, parts in folders.items() if parts[:1] == (top,)}
             if top in splits or top in nested:
-                meanings |= _interpret(inside, SPLITS.get(top.lower(), "other"))
+                meanings |= _interpret(inside, _split(top) or "other")
         return {f: (label, "" if s == "other" else s) for f, (label, s) in meanings.items()}
     below = {parts[1] for parts in folders.values() if len(parts) > 1 and parts[0] in tops}
     # Inside a split, one folder with one subfolder is a class that happens to be alone there.
@@ -50,8 +52,21 @@ def _interpret(folders: dict[str, tuple[str, ...]], split: str) -> dict[str, tup
     return {folder: _meaning(parts, split) for folder, parts in folders.items()}
 
 
+def _split(name: str) -> str:
+    match = SPLIT_NAME.fullmatch(name.lower())
+    return SPLITS[match[1]] if match else ""
+
+
+def _are_splits(splits: set[str], others: set[str], folders: Iterable[tuple[str, ...]]) -> bool:
+    """A "train" among "bus" and "car" is a vehicle, even with folders inside."""
+    inside = {parts[:2] for parts in folders if len(parts) > 1 and parts[0] in splits}
+    shared = any(count > 1 for count in Counter(name for _, name in inside).values())
+    classes = {name for name in others if not BESIDE_SPLITS.search(name.lower())}
+    return not others or (bool(inside) and (shared or len(classes) < len(splits)))
+
+
 def _meaning(parts: tuple[str, ...], split: str) -> tuple[str, str]:
     if not parts or parts[0].lower() in UNLABELLED:
         return "", split
-    inner_split = SPLITS.get(parts[1].lower(), "") if len(parts) > 1 else ""
+    inner_split = _split(parts[1]) if len(parts) > 1 else ""
     return unicodedata.normalize("NFC", parts[0]), split or inner_split

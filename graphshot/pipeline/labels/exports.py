@@ -4,7 +4,6 @@ import re
 from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import Any
-from urllib.parse import unquote
 from xml.etree import ElementTree
 
 from graphshot.errors import GraphshotError
@@ -69,10 +68,8 @@ def _activitynet(videos: dict[str, Any]) -> Iterator[Row]:
 def _label_studio(task: dict[str, Any]) -> Iterator[Row]:
     """One task of a JSON or JSON-MIN export. Of several annotations, the last counts."""
     data = task.get("data", task)
-    urls = [unquote(value) for value in data.values() if isinstance(value, str)]
-    files = [url.partition("?d=")[2] or url.partition("?")[0] for url in urls]
-    file = next(filter(is_media, files), None) or files[0]
-    file = re.sub(r"^/data/upload/(\d+/)?[0-9a-f]{8}-", "", file)
+    texts = [value for value in data.values() if isinstance(value, str)]
+    file = next((text for text in texts if any(map(is_media, text.split("?")))), texts[0])
     if "data" in task:
         done = [one for one in task.get("annotations", ()) if not one.get("was_cancelled")]
         regions = [
@@ -98,7 +95,7 @@ def _label_studio(task: dict[str, Any]) -> Iterator[Row]:
 
 def _elan_document(path: Path) -> Iterator[Row]:
     document = ElementTree.parse(path).getroot()
-    urls = [unquote(media.attrib["MEDIA_URL"]) for media in document.iter("MEDIA_DESCRIPTOR")]
+    urls = [media.attrib["MEDIA_URL"] for media in document.iter("MEDIA_DESCRIPTOR")]
     videos = [url for url in urls if is_media(url) and not url.lower().endswith(".wav")]
     times = {
         slot.get("TIME_SLOT_ID"): slot.get("TIME_VALUE") for slot in document.iter("TIME_SLOT")
@@ -128,7 +125,7 @@ def _elan_text(path: Path) -> Iterator[Row]:
     video, header = path.stem, []
     for line, cells in read_rows(path):
         if cells[0].startswith("#"):
-            url = unquote(cells[0].partition(" -- ")[0])
+            url = cells[0].partition(" -- ")[0]
             video = url[1:] if is_media(url) and not url.endswith(".wav") else video
             continue
         if any(map(ELAN_HEADER.match, cells)):

@@ -22,47 +22,39 @@ def folders_that_are_no_classes(
     """``sizes`` counts each folder's files, and ``given`` has each labelled file's folder and
     labels. ``listed`` are the classes that the user has named.
     """
+    sources = {folder for folder in sizes if SOURCE_NAME.fullmatch(folder) and folder not in listed}
+    agreeing = [not sources.isdisjoint(names) for folder, names in given if folder in sources]
+    dropped = sources if 2 * sum(agreeing) < len(agreeing) else set()
+
     uses = Counter(name for _, names in given for name in names)
-    disputes: dict[str, list[Collection[str]]] = defaultdict(list)
-    for folder, names in given:
-        if folder and folder not in names:
-            disputes[folder].append(names)
+    disputes = Counter(folder for folder, names in given if folder not in names)
     # A folder is a class if its name serves as a label, and not only in a stray row.
-    vouched = {f for f in sizes if f in listed or 2 * uses[f] > len(disputes.get(f, ()))}
-    doubted = sizes.keys() - vouched
-    inside = {
-        f: Counter(n for names in disputes[f] for n in names) for f in doubted & disputes.keys()
-    }
-
-    sources = {folder for folder in doubted if SOURCE_NAME.fullmatch(folder)}
-    dropped = sources if sources & inside.keys() else set()
-    doubted -= dropped
-    inside = {folder: counts for folder, counts in inside.items() if folder in doubted}
-    share = {folder: len(disputes[folder]) / sizes[folder] for folder in inside}
-    rows = sum(len(disputes[folder]) for folder in inside)
+    vouched = {f for f in sizes.keys() - dropped if f in listed or 2 * uses[f] > disputes[f]}
+    doubted = sizes.keys() - dropped - vouched
+    inside: dict[str, Counter[str]] = defaultdict(Counter)
+    for folder, names in given:
+        if folder in doubted and folder not in names:
+            inside[folder].update(names)
+    rows = sum(disputes[folder] for folder in inside)
     spread = Counter(name for counts in inside.values() for name in counts)
-    if not inside:
+    if rows < 2 or len(spread) < 2:
         return dropped
-    coverage = rows / sum(sizes[folder] for folder in doubted)
-    # Labels cut across folders if folders hold several labels, and labels lie in several folders.
-    cuts_across = sum(count > 1 for count in spread.values()) > 1
-    divides = any(sum(n > 1 for n in counts.values()) > 1 for counts in inside.values())
 
-    if len(vouched) > len(doubted) + 1 or spread.keys() <= sizes.keys():
-        return dropped | {f for f in inside if share[f] >= RELABELLED_SHARE and len(inside[f]) > 1}
-    if len(spread) < 2 or (rows <= FEW_ROWS and coverage < RELABELLED_SHARE):
-        return dropped
-    if cuts_across and coverage >= CUTTING_SHARE:
+    coverage = rows / sum(sizes[folder] for folder in doubted)
+    cut_across = sum(folders > 1 for folders in spread.values()) > 1
+    divide = any(sum(n > 1 for n in counts.values()) > 1 for counts in inside.values())
+    if cut_across and coverage >= CUTTING_SHARE:
         return dropped | doubted
     if inside.keys() == doubted and coverage >= RELABELLED_SHARE:
         return dropped | doubted
-    if not cuts_across and not divides and coverage <= CORRECTED_SHARE:
+    if len(vouched) > len(doubted) + 1 or spread.keys() <= sizes.keys():
+        sorted_out = {f for f in inside if disputes[f] >= RELABELLED_SHARE * sizes[f]}
+        return dropped | {folder for folder in sorted_out if len(inside[folder]) > 1}
+    if rows <= FEW_ROWS or (not cut_across and not divide and coverage <= CORRECTED_SHARE):
         return dropped
-    if all(share[folder] == 1 for folder in doubted & inside.keys()) and vouched:
-        return dropped
-    if listed and spread.keys() <= set(listed):
-        return dropped if any(folder in listed for folder in sizes) else dropped | doubted
-    if any(folder in listed for folder in sizes):
+    if spread.keys() <= set(listed):
+        return dropped | doubted
+    if vouched and all(disputes[folder] == sizes[folder] for folder in inside):
         return dropped
     folders, labels = (", ".join(sorted(names)[:5]) for names in (doubted, spread))
     raise GraphshotError(

@@ -87,7 +87,7 @@ def gather(
     folders = {path: renamed.get(name, name) for path, name in folders.items()}
     dropped = _no_classes(Labels(given), folders, hashes, {names.listed(c) for c in classes or {}})
     blank = {path for path, rows in listed.items() if any(row.label is not None for row in rows)}
-    blank -= {one.path for one in given if one.source == "table"}
+    blank -= {one.path for one in given if one.source == "table" and one.name}
     kept = {
         p: name for p, name in folders.items() if name and name not in dropped and p not in blank
     }

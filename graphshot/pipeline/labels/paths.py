@@ -6,10 +6,13 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
+from urllib.parse import unquote
 
 from graphshot.errors import GraphshotError
 
 Parts = tuple[str, ...]
+NUMBER = re.compile(r"^0*(\d+)(\.0)?$")
+LABEL_STUDIO_PREFIX = re.compile(r"^.*/data/upload/(\d+/)?[0-9a-f]{8}-|^.*\?d=")
 
 
 class FileFinder:
@@ -19,6 +22,8 @@ class FileFinder:
 
     def find(self, name: str, table: Path, from_tool: bool = False) -> str | None:
         """The stored path that ``name`` is, passes through the root to, or is the end of."""
+        if from_tool and re.match(r"/data/|\w+://", name):
+            name = unquote(LABEL_STUDIO_PREFIX.sub("", name).partition("?")[0])
         parts = _parts(name)
         if parts in self._paths and len(parts) > 1:
             return self._paths[parts]
@@ -89,10 +94,7 @@ def _stem(parts: Parts) -> Parts:
 
 def _loose(parts: Parts) -> Parts:
     """Windows ignores case, and a spreadsheet turns the id 007 into 7 or 7.0."""
-    return tuple(
-        re.sub(r"^0*(\d+)(\.0)?$", r"\1", part) if part[:1].isdigit() else part.casefold()
-        for part in parts
-    )
+    return tuple(NUMBER.sub(r"\1", part.casefold()) for part in parts)
 
 
 def _word(name: str) -> str:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from graphshot.errors import GraphshotError
 from graphshot.pipeline.lists import Table, column_name, find_table, read_rows
-from graphshot.pipeline.media import is_media
+from graphshot.pipeline.media import is_image, is_media
 
 _FILE = "(file|image|img|video|clip|photo|picture|media|media_file|recording)"
 _CLASS = "(label|class|category|tag)"
@@ -37,7 +37,8 @@ COLUMNS = {
 }
 """The names of each column, as patterns, from the surest to the least sure."""
 OUR_OWN = ("guess", "score", "suggested")
-TIMES = re.compile(r"(^|_)(start|begin|end|stop|onset|time|timestamp)(_|$)")
+BOUND = re.compile(r"(^|_)(start|begin|end|stop|onset)(_|time|frame|$)(?!date)")
+MOMENT = re.compile(r"(time(stamp|code)?|frame|seconds?|segment|range)(_s|_number)?")
 MARKS = {
     **dict.fromkeys(("1", "1.0", "1,0", "true", "yes", "y", "x"), "{}"),
     **dict.fromkeys(("0", "0.0", "0,0", "false", "no", "n"), ""),
@@ -72,37 +73,39 @@ def read_sheet(path: Path, folders: Collection[str]) -> Sheet:
     table = find_table(path, _fit) or _headless(path)
     names = [column_name(cell) for cell in table.header]
     at, notes = _roles(names), []
+    values = {
+        column: seen
+        for column, name in enumerate(names)
+        if column != at["path"] and (column or name not in ("", "unnamed_0"))  # pandas' index
+        if (seen := {cells[column].lower() for _, cells in table.rows}) - {""}
+    }
+    marked = _one_column_a_class(names, at, values)
+    at = {role: column for role, column in at.items() if column not in marked}
     if "start" not in at:
         at.pop("duration", None)  # The file's length.
-    for role, column in at.items():
-        if names.count(names[column]) > 1:
-            raise GraphshotError(f"{path} has two columns named {names[column]}. Keep one {role}.")
-    others = {
-        column: values
-        for column, name in enumerate(names)
-        if column not in at.values() and name not in OUR_OWN
-        for values in [{cells[column].lower() for _, cells in table.rows}]
-        if values - {""} and not (column == 0 and name in ("", "unnamed_0"))  # pandas' index
-    }
-    marked = {column: values for column, values in others.items() if values <= MARKS.keys()}
-    if "label" in at or len(marked) < 2:
-        marked = {}
-    if "label" not in at and not marked and len(others) == 1:
-        [(column, values)] = others.items()
-        if not folders or values & {name.lower() for name in folders}:
-            at["label"] = others.popitem()[0]
-            notes.append(f"The column {table.header[column]} of {path.name} gives the labels.")
-    unused = [table.header[c] or f"column {c + 1}" for c in others if c not in marked]
-    _check(path, table, at, unused, has_labels=bool(marked) or "label" in at)
-    is_boris = "observation_id" in names
-    if unused:
-        notes.append(f"These columns of {path.name} are not used: {', '.join(unused)}.")
+    if twice := [names[c] for c in at.values() if names.count(names[c]) > 1]:
+        raise GraphshotError(f"{path} has two columns named {twice[0]}. Keep one.")
+    others = [c for c in values if c not in (*at.values(), *marked) and names[c] not in OUR_OWN]
+    _check_times(path, table, at, others)
+    lone = len(others) == 1 and "label" not in at and not marked
+    if lone and (not folders or values.get(others[0], set()) & {f.lower() for f in folders}):
+        at["label"] = others.pop()
+        notes.append(f"The column {table.header[at['label']]} of {path.name} gives the labels.")
+    if not marked and not at.keys() & {"label", "group"}:
+        raise GraphshotError(
+            f"{path} has the columns {', '.join(table.header)}. Name the one with the classes "
+            "label, or the one with the files' sources group."
+        )
+    if unused := ", ".join(table.header[c] or f"column {c + 1}" for c in others):
+        notes.append(f"These columns of {path.name} are not used: {unused}.")
 
     rows = []
     for line, cells in table.rows:
         file, label = cells[at["path"]], cells[at["label"]] if "label" in at else None
         if marked:
             label = _from_marks([(table.header[c], cells[c], marked[c]) for c in marked])
+        if label and label.startswith(('[{"', '{"')):
+            raise GraphshotError(f"{path}, line {line} has JSON for a label. Export it as JSON.")
         if file:
             times = _range(f"{path}, line {line}", names, at, cells) if "start" in at else ()
             group = cells[at["group"]] if "group" in at else ""
@@ -111,7 +114,7 @@ def read_sheet(path: Path, folders: Collection[str]) -> Sheet:
             raise GraphshotError(
                 f"{path}, line {line} has the label {label!r} without a path. Add the path."
             )
-    return Sheet(path, rows, notes, is_boris)
+    return Sheet(path, rows, notes, from_tool=bool({"observation_id", "annotation_id"} & {*names}))
 
 
 def seconds(text: str, where: str) -> float:
@@ -150,26 +153,34 @@ def _headless(path: Path) -> Table:
     raise GraphshotError(f"{path} needs a header row with the columns path and label (or group).")
 
 
-def _check(
-    path: Path, table: Table, at: dict[str, int], unused: list[str], has_labels: bool
-) -> None:
-    if not has_labels and "group" not in at:
-        raise GraphshotError(
-            f"{path} has the columns {', '.join(table.header)}. Name the one with the classes "
-            "label, or the one with the files' sources group."
-        )
-    # A range that is not understood must not pass for a label of the whole video.
-    timed = [name for name in unused if TIMES.search(column_name(name))]
-    bounds = [name for name in timed if column_name(name) not in ("time", "timestamp")]
-    is_events = "time" in map(column_name, timed) and "behavior" in map(column_name, table.header)
+def _one_column_a_class(
+    names: list[str], at: dict[str, int], values: dict[int, set[str]]
+) -> dict[int, set[str]]:
+    """The columns of 0 and 1, and their values. A class may well be named "action" or "stop"."""
+    marked = {column: seen for column, seen in values.items() if seen <= MARKS.keys()}
+    if "label" in at and (at["label"] not in marked or names[at["label"]] in ("label", "target")):
+        return {}
+    if "start" in at and "end" in at:
+        marked = {c: seen for c, seen in marked.items() if c not in (at["start"], at["end"])}
+    marked.pop(at.get("group", -1), None)
+    return marked if len(marked) > 1 else {}
+
+
+def _check_times(path: Path, table: Table, at: dict[str, int], unused: list[int]) -> None:
+    """A range that is not understood must not pass for a label of the whole video."""
     if "start" in at and at.keys() & {"end", "duration"}:
         return
-    if at.keys() & {"start", "end"} or is_events or any("date" not in n.lower() for n in bounds):
+    first = table.rows[0][1] if table.rows else table.header
+    names = {column: column_name(table.header[column]) for column in unused}
+    moments = [c for c in unused if MOMENT.fullmatch(names[c]) and "-" not in first[c]]
+    bounds = at.keys() & {"start", "end"} or any(map(BOUND.search, names.values()))
+    if (bounds or moments) and not is_image(first[at["path"]]):
         raise GraphshotError(
             f"{path} has the columns {', '.join(table.header)}, which give no time range that "
             "graphshot can read. Give start and end in seconds, or remove the times. "
             "From BORIS, export the aggregated events."
         )
+    unused += [at.pop(role) for role in ("start", "end") if role in at]
 
 
 def _from_marks(cells: list[tuple[str, str, set[str]]]) -> str:
