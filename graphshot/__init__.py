@@ -16,18 +16,32 @@ if TYPE_CHECKING:
     from graphshot.api.graphs import build_graph as build_graph
     from graphshot.api.graphs import show_graph as show_graph
     from graphshot.api.nodes import classify_nodes as classify_nodes
+    from graphshot.api.portable import export_model as export_model
     from graphshot.api.predict import predict as predict
+    from graphshot.api.predictor import Predictor as Predictor
     from graphshot.api.reproduce.ghosh import reproduce_ghosh as reproduce_ghosh
     from graphshot.api.reproduce.shen import reproduce_shen as reproduce_shen
     from graphshot.api.status import status as status
     from graphshot.api.stores import load_features as load_features
     from graphshot.api.train import train as train
     from graphshot.api.worker import run_worker as run_worker
+    from graphshot.pipeline.collection import Collection as Collection
+    from graphshot.pipeline.encoder import Encoder as Encoder
+    from graphshot.pipeline.labels import Labels as Labels
+    from graphshot.trainer.learner import Learner as Learner
+    from graphshot.trainer.model import Model as Model
     from graphshot.trainer.model import load_classifier as load_classifier
     from graphshot.trainer.papers.citation.gcn import GcnRecipe as GcnRecipe
 
 # Each name is imported on first use, since some of them bring in torch.
 _MODULES = {
+    "Model": "trainer.model",
+    "Learner": "trainer.learner",
+    "Labels": "pipeline.labels",
+    "Collection": "pipeline.collection",
+    "export_model": "api.portable",
+    "Predictor": "api.predictor",
+    "Encoder": "pipeline.encoder",
     "demo": "api.demo",
     "train_encoder": "api.encoder",
     "FewShotClassifier": "api.estimator",
