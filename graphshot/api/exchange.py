@@ -4,6 +4,8 @@ import hashlib
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+import numpy as np
+
 from graphshot.api.stores import store_url
 from graphshot.errors import GraphshotError
 from graphshot.pipeline.datasets import Listing, get_dataset
@@ -17,7 +19,10 @@ from graphshot.pipeline.store import FeatureSet, Store
 from graphshot.pipeline.store.feature_set import Source, check_name
 from graphshot.pipeline.store.publish import digest, free_name, publish
 from graphshot.pipeline.store.rows import Rows
+from graphshot.pipeline.store.salvage import Salvage
 from graphshot.pipeline.store.table import Table
+
+WRITERS = {".npz": write_npz, ".parquet": write_parquet, "": write_clips}
 
 
 @dataclass(frozen=True)
@@ -35,15 +40,19 @@ def export_features(
     store: str | Path | None = None,
 ) -> Export:
     """Write pooled vectors to ``.npz`` or ``.parquet``, or each item's clips into a folder."""
-    out, opened = Path(out), Store.open(store_url(store))
+    out = Path(out)
+    suffix = "" if out.is_dir() else out.suffix.lower()
+    if suffix not in WRITERS:
+        raise GraphshotError(
+            f"Cannot export features to {suffix}. Pass a .npz, a .parquet or a folder (make it "
+            "first if its name has a dot). For an .onnx file, pass --model DIR."
+        )
+    opened = Store.open(store_url(store))
     chosen = opened.choose(features, dataset)
-    if out.suffix.lower() in (".npy", ".csv", ".pt", ".h5", ".json"):
-        raise GraphshotError(f"Cannot export to {out.suffix}. Pass a .npz, a .parquet or a folder.")
-    write = {".npz": write_npz, ".parquet": write_parquet}.get(out.suffix.lower(), write_clips)
 
     def export(table: Table) -> None:
         try:
-            write(table, out)
+            WRITERS[suffix](table, out)
         except OSError as error:
             raise GraphshotError(
                 f"Cannot write {out}: {error}. Check the path and space."
@@ -80,13 +89,15 @@ def import_features(
     contents = digest(recipe, stored, ())
     with opened.files.explaining_errors():
         while True:
-            for existing in opened.feature_sets():
-                if existing.digest == contents and name in (None, existing.name):
-                    return existing
-                if existing.name == name:
-                    raise GraphshotError(f"The feature set {name} exists. Pass another --name.")
-            chosen = check_name(name or free_name(opened, f"{stem}-{recipe.backbone}"))
-            if published := publish(opened, chosen, None, recipe, stored):
+            sets = [s for s in opened.feature_sets() if name in (None, s.name)]
+            same = next((Salvage(opened.files, s) for s in sets if s.digest == contents), None)
+            if same:  # Importing a file again repairs its set.
+                same.rows.sound(np.arange(len(items)))
+            elif name and sets:
+                raise GraphshotError(f"The feature set {name} exists. Pass another --name.")
+            wish = same.description.name if same else name
+            chosen = check_name(wish or free_name(opened, f"{stem}-{recipe.backbone}"))
+            if published := publish(opened, chosen, same, recipe, stored):
                 return published
 
 
@@ -119,7 +130,8 @@ def _items(imported: Imported, dataset: str, hashes: list[str]) -> list[Item]:
     named = [i._replace(label=label or i.label) for i, label in zip(by_folder, labels, strict=True)]
     ruled = {item.key: item for item in get_dataset(dataset).refine(Listing(Path(), named)).items}
     return [
-        Item(item.path, 0, item.key, label or rule.label, group or rule.group, split or rule.split)
+        Item(item.path, 0, item.key, known, group or rule.group, split or rule.split)
         for item, label, group, split in zip(named, labels, groups, splits, strict=True)
         for rule in [ruled.get(item.key, item)]
+        for known in [label if imported.has_labels else rule.label]
     ]

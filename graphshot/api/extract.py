@@ -2,8 +2,8 @@
 
 import logging
 import time
-from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Literal, get_args
 
@@ -11,17 +11,15 @@ from graphshot.api.stores import store_url
 from graphshot.errors import GraphshotError
 from graphshot.pipeline.backbones.registry import default_backbones
 from graphshot.pipeline.datasets import Listing, get_dataset, scan
-from graphshot.pipeline.devices import resolve_devices
 from graphshot.pipeline.items import Failure
-from graphshot.pipeline.sampling import choose_settings, parse_backbones
+from graphshot.pipeline.sampling import choose_settings, is_current, parse_backbones
 from graphshot.pipeline.settings import Settings
-from graphshot.pipeline.store import Store
+from graphshot.pipeline.store import FeatureSet, Store
 from graphshot.pipeline.store.feature_set import Source, fingerprint
+from graphshot.pipeline.store.files import open_files
 from graphshot.pipeline.store.update import Update
 from graphshot.pipeline.store.weights import share_weights
-from graphshot.workers.coordinator import Coordinator, Work
-from graphshot.workers.executor import Executor
-from graphshot.workers.local import LocalExecutor
+from graphshot.workers.updating import connector, run_update
 
 log = logging.getLogger(__name__)
 
@@ -42,6 +40,11 @@ class Extraction:
     device: str
     missing: int
     """Entries of the dataset's official lists that have no file."""
+    left: list[str]
+    """The files whose rows this run took out of the set, as they are gone or have changed."""
+    kept: int
+    """Files that have left the set, and whose vectors wait for their return."""
+    pruned: int
 
 
 def extract(
@@ -51,7 +54,7 @@ def extract(
     store: str | Path | None = None,
     backbone: str | None = None,
     weights: str | Path | None = None,
-    clips: int | Literal["all"] = "all",
+    clips: int | Literal["all"] | None = None,
     clip_frames: int | None = None,
     stride: int | None = None,
     fps: float | Literal["native"] | None = None,
@@ -60,38 +63,48 @@ def extract(
     name: str | None = None,
     broker: str | None = None,
     retry_failed: bool = False,
+    prune: bool = False,
 ) -> Extraction:
-    """Store a vector for each video or image under ``root``, skipping those already stored."""
+    """Store a vector for each video or image under ``root``, skipping those already stored.
+
+    Without ``backbone``, a folder that has a feature set keeps its backbones, and with no other
+    setting either, that very set is updated. ``prune`` deletes the vectors of files that have left.
+    """
     start = time.perf_counter()
-    if precision not in get_args(Precision):
-        raise GraphshotError(f"Unknown precision {precision!r}. Choose auto, float32 or int8.")
-    listing = scan(dataset, root)
+    _check_flags(precision, device, broker)
+    rescan = partial(scan, dataset, root)
+    listing = rescan()
     _describe(dataset, listing)
-    settings = choose_settings(
-        parse_backbones(backbone or get_dataset(dataset).backbone or default_backbone(listing)),
-        weights=Path(weights) if weights else None,
-        clips=clips,
-        clip_frames=clip_frames,
-        stride=stride,
-        fps=fps,
-        int8=precision == "int8",
-    )
-    connect = _connector(broker, "cpu" if precision == "int8" and device == "auto" else device)
+    default = get_dataset(dataset).backbone or default_backbone(listing)
+    earlier = None if backbone else _earlier_set(store_url(store), dataset, listing, name, default)
+    as_before = precision != "int8" and {weights, clips, clip_frames, stride, fps} == {None}
+    if earlier and as_before and all(map(is_current, earlier.settings)):
+        settings, name, calibrate = earlier.settings, earlier.name, False
+    else:
+        calibrate = precision == "int8"
+        settings = choose_settings(
+            parse_backbones(backbone or (earlier.backbone if earlier else default)),
+            weights=Path(weights) if weights else None,
+            clips="all" if clips is None else clips,
+            clip_frames=clip_frames,
+            stride=stride,
+            fps=fps,
+            int8=calibrate,
+        )
+    recipe = Source(dataset, str(listing.root), settings)
+    if recipe.is_int8 and (device not in ("auto", "cpu") or precision == "float32"):
+        flag = "--precision float32" if precision == "float32" else f"--device {device}"
+        raise GraphshotError(f"int8 features are computed in int8 on the CPU. Leave out {flag}.")
+    connect = connector(broker, device, recipe.is_int8)
     opened = Store.create(store_url(store))
     with opened.files.explaining_errors():
-        if precision == "int8":
+        if calibrate:
             settings = tuple(_calibrated(opened, one, listing) for one in settings)
-        recipe = Source(dataset, str(listing.root), settings)
-        update = Update(opened, recipe, listing, lambda: scan(dataset, root), name)
+        update = Update(opened, replace(recipe, settings=settings), listing, rescan, name)
         before = {item.key for item, _ in update.plan.stored}
-        todo = update.plan.pending + [item for item, _ in update.plan.failed if retry_failed]
-        work = Work()
-        if todo:
-            if broker:
-                share_weights(opened.files, settings)
-            work = Coordinator(opened, recipe, precision == "auto", connect(opened)).run(todo)
-            update.catch_up()
-        published = update.finish()
+        retry = [item for item, _ in update.plan.failed if retry_failed]
+        half = precision == "auto"
+        published, work = run_update(update, connect, half=half, retry=retry, prune=prune)
     reused = sum(item.key in before for item, _ in update.plan.stored)
     failed = [Failure(item.path, reason) for item, reason in update.plan.failed]
     return Extraction(
@@ -104,6 +117,9 @@ def extract(
         seconds=round(time.perf_counter() - start, 3),
         device=", ".join(sorted(work.devices)) or "none",
         missing=listing.missing,
+        left=update.left,
+        kept=0 if prune else update.absent,
+        pruned=update.absent if prune else 0,
     )
 
 
@@ -118,16 +134,35 @@ def _describe(dataset: str, listing: Listing) -> None:
         log.info("This is a subset of %s: %s of its files are missing", dataset, f"{missing:,}")
 
 
-def _connector(broker: str | None, device: str) -> Callable[[Store], Executor]:
-    """Checks the broker or the device now, before any slow step."""
-    if not broker:
-        devices = None if device == "auto" else resolve_devices(device)
-        return lambda store: LocalExecutor(store.url, devices or resolve_devices(device))
-    from graphshot.workers.broker import Broker
-    from graphshot.workers.cluster import CeleryExecutor
+def _check_flags(precision: str, device: str, broker: str | None) -> None:
+    if precision not in get_args(Precision):
+        raise GraphshotError(f"Unknown precision {precision!r}. Choose auto, float32 or int8.")
+    if broker and device != "auto":
+        raise GraphshotError(
+            "--device does not apply with --broker or GRAPHSHOT_BROKER. Pass it to each `worker`."
+        )
 
-    connected = Broker(broker)
-    return lambda _: CeleryExecutor(connected, "extract")
+
+def _earlier_set(
+    url: str, dataset: str, listing: Listing, name: str | None, default: str
+) -> FeatureSet | None:
+    """The set that this folder already has, even from before it was moved here."""
+    with (files := open_files(url)).explaining_errors():
+        if not files.names("sets"):
+            return None
+    store, root = Store.create(url), str(listing.root)
+    sets = [s for s in store.feature_sets() if s.root and s.dataset == dataset]
+    sets = [s for s in sets if name in (None, s.name)]
+    # Of several, the one that comes closest to the defaults.
+    sets.sort(key=lambda s: (s.backbone != default, s.is_int8, bool(s.settings[0].clips)))
+    if here := [s for s in sets if name or s.root == root]:
+        return here[0]
+    with store.files.explaining_errors():
+        for orphan in (s for s in sets if not Path(s.root).exists()):
+            moved = Source(dataset, root, orphan.settings)
+            if found := Update(store, moved, listing, lambda: listing, None).current:
+                return found
+    return None
 
 
 def _calibrated(store: Store, settings: Settings, listing: Listing) -> Settings:

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from graphshot.pipeline.collection import Collection
 from graphshot.pipeline.store import Store
+from graphshot.pipeline.store.table import Table
 
 
 def store_url(store: str | Path | None) -> str:
@@ -19,7 +20,8 @@ def load_features(
     clips: bool = False,
 ) -> Collection:
     """A feature set as it is stored: a row for each file, or with ``clips`` for each clip."""
-    return Store.open(store_url(store)).load(features, dataset, clips=clips)
+    opened = Store.open(store_url(store))
+    return opened.read(opened.choose(features, dataset), Table.clips if clips else Table.features)
 
 
 def load_current(

@@ -1,20 +1,40 @@
+from collections.abc import Iterable
+from pathlib import Path
 from typing import Any
 
 import click
 
 from graphshot.commands.shared import PATH, common_options, feature_set_options, show
+from graphshot.errors import GraphshotError
 
 
 @click.command()
-@click.option("--out", type=PATH, required=True, metavar="FILE.npz|FILE.parquet|DIR")
+@click.option("--out", type=PATH, required=True, metavar="FILE.npz|FILE.parquet|DIR|FILE.onnx")
 @feature_set_options
+@click.option("--model", type=PATH, help="Export this classifier to an .onnx file instead.")
 @common_options
-def export(as_json: bool, **options: Any) -> None:
-    """Write pooled vectors to a file, or each video's clip vectors to a folder."""
+def export(as_json: bool, model: Path | None, **options: Any) -> None:
+    """Write a feature set's vectors for other tools, or a classifier as one ONNX file."""
     import graphshot
 
+    if model:
+        out = _export_model(model, options.pop("out"), options)
+        show({"model": model, "out": out}, as_json, f"Wrote {model} to {out}")
+        return
     result = graphshot.export_features(**options)
     show(result, as_json, f"Wrote {result.items:,} items of {result.feature_set} to {result.out}")
+
+
+def _export_model(model: Path, out: Path, others: Iterable[str]) -> Path:
+    source = click.get_current_context().get_parameter_source
+    for name in others:
+        if source(name) is click.core.ParameterSource.COMMANDLINE:
+            raise GraphshotError(f"--{name} does not apply to `export --model`. Leave it out.")
+    if out.suffix.lower() != ".onnx":
+        raise GraphshotError("A classifier is exported as ONNX. Pass --out FILE.onnx.")
+    from graphshot.api.portable import export_model
+
+    return export_model(model, out)
 
 
 @click.command("import")

@@ -25,15 +25,14 @@ from graphshot.commands.shared import (
 @click.option(
     "--backbone",
     metavar="NAME[+NAME…]",
-    help="i3d, i3d-r50, xclip, siglip, dinov2, conv4 or timm:NAME. The default suits the data.",
+    help="i3d, i3d-r50, xclip, siglip, dinov2, conv4 or timm:NAME. "
+    "By default, those of the folder's feature set, or those that suit the data.",
 )
 @click.option("--weights", type=PATH, help="A checkpoint for i3d, i3d-r50 or conv4.")
 @click.option(
     "--clips",
     type=NumberOr(POSITIVE, "all"),
-    default="all",
-    show_default=True,
-    help="Clips spread over each video; 1 is the centre.",
+    help="Clips spread over each video; 1 is the centre.  [default: all]",
 )
 @click.option("--clip-frames", type=POSITIVE, help="Frames in a clip.  [default: 64]")
 @click.option("--stride", type=POSITIVE, help="Slide a window by this many frames.")
@@ -52,6 +51,7 @@ from graphshot.commands.shared import (
 @device_option
 @click.option("--name", help="A name for the feature set.")
 @click.option("--retry-failed", is_flag=True, help="Try the files that failed before again.")
+@click.option("--prune", is_flag=True, help="Delete the vectors of files that have left.")
 @broker_option
 @common_options
 def extract(as_json: bool, **options: Any) -> None:
@@ -66,5 +66,9 @@ def extract(as_json: bool, **options: Any) -> None:
     )
     if result.clips:
         summary += f"; {result.clips / result.seconds:.1f} clips a second on {result.device}"
+    if result.kept:
+        summary += f"\nKept the vectors of {result.kept:,} absent files; --prune deletes them"
+    if result.pruned:
+        summary += f"\nPruned the vectors of {result.pruned:,} absent files"
     show(result, as_json, summary)
     finish(result.failed)

@@ -63,6 +63,11 @@ def choose_settings(
     )
 
 
+def is_current(settings: Settings) -> bool:
+    """Whether its backbone still prepares pictures in that way."""
+    return settings.preprocessing == get_backbone(settings.backbone).preprocessing
+
+
 def _check_range(flag: str, value: object, limit: float) -> None:
     if not (isinstance(value, int | float) and 0 < value <= limit):
         raise GraphshotError(f"{flag} must be a number above 0, at most {limit}; got {value!r}.")

@@ -37,6 +37,8 @@ class Event(TypedDict):
     """Keys whose vectors or failure are now safe in the store."""
     unreadable: NotRequired[tuple[str, str]]
     """A key, and why this worker cannot read its file."""
+    errored: NotRequired[tuple[str, str]]
+    """A key, and an error that may not be its file's fault. It is not stored."""
     ended: NotRequired[str]
     """``done``, ``fault`` (of the worker, not the files), ``died`` or ``lost`` (by the broker)."""
     reason: NotRequired[str]

@@ -92,7 +92,7 @@ def test_a_cluster_extracts_updates_and_cleans_up(workdir):
     tables = {
         path.split("/")[4] for path in s3fs.S3FileSystem().find(f"{store}/sets/shades-pixels")
     }
-    assert tables == {opened.choose().table, "zarr.json"}
+    assert tables == {opened.choose().table, "zarr.json", "seal"}
     opened.save_graph("g", {"a": np.eye(2)}, {})
     assert opened.graphs() == ["g"] and opened.load_graph("g")[0]["a"].tolist() == [[1, 0], [0, 1]]
 

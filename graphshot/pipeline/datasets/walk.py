@@ -7,7 +7,7 @@ from pathlib import Path
 
 from graphshot.errors import GraphshotError
 from graphshot.pipeline.items import Failure, Item, item_key
-from graphshot.pipeline.media import is_media, mostly_videos
+from graphshot.pipeline.media import holds_media, is_media, mostly_videos, why_unsupported
 
 MAX_FILES = 5_000_000
 CLUTTER = {
@@ -20,6 +20,8 @@ CLUTTER = {
 }
 NOT_DATA = {"classifier.safetensors", "pyvenv.cfg"}
 """A folder with one of these is a saved model or a Python environment, and no class."""
+SIDECARS = (".json", ".xml", ".xmp", ".npy", ".srt", ".yaml")
+"""There may be one beside every picture, so they are not opened to see what they hold."""
 
 
 @dataclass(frozen=True)
@@ -45,6 +47,10 @@ def walk(root: Path) -> Listing:
             add_file(listing, path, entry)
         elif entry.name.lower().endswith((".txt", ".csv")):
             listing.lists.append(Path(entry.path))
+        elif reason := why_unsupported(entry.name):
+            listing.unreadable.append(Failure(_printable(path), reason))
+        elif not entry.name.lower().endswith(SIDECARS) and holds_media(Path(entry.path)):
+            add_file(listing, path, entry)
         if len(listing.items) > MAX_FILES:
             raise GraphshotError(
                 f"{root} has more than the limit of {MAX_FILES:,} files. Split it."
@@ -52,6 +58,12 @@ def walk(root: Path) -> Listing:
     listing.items.sort()
     listing.lists.sort()
     return listing
+
+
+def has_media(root: str) -> bool:
+    """False too for a folder that is not there, as on a drive that is not mounted."""
+    entries = _entries(root, "", frozenset()) if os.path.isdir(root) else ()  # noqa: PTH112
+    return any(e.is_file() and (is_media(e.name) or holds_media(Path(e))) for e, _ in entries)
 
 
 def add_file(listing: Listing, path: str, file: os.DirEntry[str] | Path) -> None:
@@ -64,8 +76,11 @@ def add_file(listing: Listing, path: str, file: os.DirEntry[str] | Path) -> None
     except OSError as error:
         listing.unreadable.append(Failure(path, f"cannot be read ({error.strerror})"))
     except UnicodeEncodeError:
-        printable = os.fsencode(path).decode(errors="replace")
-        listing.unreadable.append(Failure(printable, "its name is not UTF-8; rename it"))
+        listing.unreadable.append(Failure(_printable(path), "its name is not UTF-8; rename it"))
+
+
+def _printable(path: str) -> str:
+    return os.fsencode(path).decode(errors="replace")
 
 
 def _entries(
@@ -77,7 +92,7 @@ def _entries(
     try:
         entries = list(os.scandir(folder))
     except OSError as error:
-        # Going on would drop the stored rows of everything inside it.
+        # Going on would train without everything inside it.
         raise GraphshotError(
             f"Cannot list {folder}: {error.strerror}. Fix its permissions, or move it away."
         ) from None

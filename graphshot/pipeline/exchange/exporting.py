@@ -2,13 +2,14 @@
 
 import json
 from collections import Counter
+from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path, PurePosixPath
 from typing import Any
 
 import numpy as np
 
-from graphshot.pipeline.atomic import replacing
+from graphshot.pipeline.atomic import refuse_foreign_files, replacing, write_together
 from graphshot.pipeline.store.rows import blocks_of
 from graphshot.pipeline.store.table import Table
 
@@ -29,18 +30,29 @@ def _provenance(table: Table) -> dict[str, Any]:
 
 
 def write_npz(table: Table, path: Path) -> None:
+    refuse_foreign_files([path], _is_our_npz)
     features = table.features()
     columns = {name: getattr(features, name) for name in COLUMNS}
     with replacing(path) as temporary, temporary.open("wb") as file:
         np.savez(file, features=features.vectors, about=json.dumps(_provenance(table)), **columns)
 
 
+def _is_our_npz(path: Path) -> bool:
+    with np.load(path) as arrays:
+        return {*arrays} == {"features", "about", *COLUMNS} and "settings" in str(arrays["about"])
+
+
 def write_parquet(table: Table, path: Path) -> None:
     import pyarrow as pa
     import pyarrow.parquet
 
+    def is_ours(found: Path) -> bool:
+        schema = pyarrow.parquet.read_schema(found)
+        return b"graphshot" in schema.metadata and schema.names == [*COLUMNS.values(), "features"]
+
+    refuse_foreign_files([path], is_ours)
     vectors = table.features().vectors
-    columns = {name: table.column(name) for name in COLUMNS.values()}
+    columns = {name: table.column(name).tolist() for name in COLUMNS.values()}
     lists = pa.FixedSizeListArray.from_arrays(vectors.ravel(), vectors.shape[1])
     metadata = {"graphshot": json.dumps(_provenance(table))}
     with replacing(path) as temporary:
@@ -51,9 +63,12 @@ def write_parquet(table: Table, path: Path) -> None:
 
 def write_clips(table: Table, folder: Path) -> None:
     """``a/b.mp4`` gives ``a/b.npy`` (clips, width) and ``a/b.times.csv``."""
-    columns = {plural: table.column(name) for plural, name in COLUMNS.items()}
+    columns = {plural: table.column(name).tolist() for plural, name in COLUMNS.items()}
     stems = _stems(columns["paths"])
-    rows = np.arange(len(stems))
+    names, rows = [f"{stem}.npy" for stem in stems], np.arange(len(stems))
+    # The index goes first, so that what an interrupted export leaves is known to be ours.
+    index = _provenance(table) | {"written": _claim(folder, names)}
+    write_together({folder / INDEX: json.dumps(index).encode()})
     for block in blocks_of(table.counts, sum(table.description.widths)):
         for stem, (clips, times) in zip(
             stems[block], table.read(rows[block]).by_item(), strict=True
@@ -68,8 +83,25 @@ def write_clips(table: Table, folder: Path) -> None:
                 header="start,end",
                 comments="",
             )
-    index = _provenance(table) | columns | {"files": [f"{stem}.npy" for stem in stems]}
-    (folder / INDEX).write_text(json.dumps(index))
+    write_together({folder / INDEX: json.dumps(index | columns | {"files": names}).encode()})
+
+
+def _claim(folder: Path, names: list[str]) -> list[str]:
+    """These and the arrays of earlier exports there. Refuses to take another file's place."""
+    refuse_foreign_files([folder / INDEX], _arrays_listed)
+    earlier: set[str] = set()
+    with suppress(FileNotFoundError):
+        earlier = _arrays_listed(folder / INDEX)
+    stems = (name.removesuffix(".npy") for name in names if name not in earlier)
+    paths = (folder / (stem + suffix) for stem in stems for suffix in (".npy", TIMES_SUFFIX))
+    refuse_foreign_files(paths, lambda _: False)
+    return sorted({*earlier, *names})
+
+
+def _arrays_listed(path: Path) -> set[str]:
+    index = json.loads(path.read_text())
+    is_ours = index["widths"] and index["settings"][0]["backbone"]
+    return set(index.get("written") or index["files"]) if is_ours else set()
 
 
 def _stems(paths: list[str]) -> list[str]:

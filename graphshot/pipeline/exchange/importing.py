@@ -11,6 +11,7 @@ import numpy as np
 
 from graphshot.errors import GraphshotError
 from graphshot.pipeline.exchange.exporting import COLUMNS, INDEX, TIMES_SUFFIX
+from graphshot.pipeline.labels.gather import MISSING
 from graphshot.pipeline.settings import Settings
 from graphshot.pipeline.store.rows import Vectors
 
@@ -26,14 +27,18 @@ class Imported:
     vectors: Vectors
     settings: tuple[Settings, ...]
     widths: tuple[int, ...]
+    has_labels: bool
+    """If so, an item without one is unlabelled, whatever its folder."""
 
 
 def read_features(path: Path) -> Imported:
     try:
         about, vectors = _read_folder(path) if path.is_dir() else _read_npz(path)
         columns = {name: [*map(_text, about[name])] for name in COLUMNS if name in about}
-        if "labels" in columns:
-            columns["labels"] = [unicodedata.normalize("NFC", label) for label in columns["labels"]]
+        has_labels = any(columns.get("labels", ()))
+        for name in columns.keys() & {"labels", "groups", "splits"}:
+            cells = (unicodedata.normalize("NFC", cell) for cell in columns[name])
+            columns[name] = ["" if MISSING.fullmatch(cell.strip()) else cell for cell in cells]
         paths = columns["paths"] = [path.replace("\\", "/") for path in columns["paths"]]
         if {len(column) for column in columns.values()} != {len(vectors.pooled)}:
             raise ValueError("its arrays differ in length")
@@ -42,7 +47,7 @@ def read_features(path: Path) -> Imported:
         if len(broken := np.flatnonzero(~np.isfinite(vectors.pooled).all(axis=1))):
             raise ValueError(f"the features of {paths[broken[0]]} are not finite")
         settings = tuple(Settings(**values) for values in about.get("settings", ()))
-        return Imported(columns, vectors, settings, tuple(about.get("widths", ())))
+        return Imported(columns, vectors, settings, tuple(about.get("widths", ())), has_labels)
     except (OSError, ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile) as error:
         raise GraphshotError(f"Cannot import {path}: {error}. {EXPECTED}") from None
 

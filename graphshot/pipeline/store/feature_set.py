@@ -23,6 +23,10 @@ class Source:
         return "+".join(settings.backbone for settings in self.settings)
 
     @property
+    def is_int8(self) -> bool:
+        return self.settings[0].precision == "int8"
+
+    @property
     def unit_folder(self) -> str:
         """Where workers leave their results until a table takes them in."""
         return f"units/{fingerprint([self.dataset, self.root, self.settings])}"
@@ -39,6 +43,15 @@ class FeatureSet(Source):
     classes: int
     digest: str
     """Of the table's contents, to tell when there is nothing new to publish."""
+    format: int = 1
+
+    @property
+    def has_clip_vectors(self) -> bool:
+        return self.clips > self.items
+
+    @property
+    def seal_path(self) -> str:
+        return f"sets/{self.name}/seal"
 
     @property
     def table_path(self) -> str:

@@ -1,14 +1,21 @@
 """The few file operations that the store needs, on a folder or on S3."""
 
+import os
 import shutil
+import time
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from graphshot.errors import GraphshotError
 from graphshot.pipeline.atomic import flush_to_disk, replacing
+
+Job = TypeVar("Job")
+Result = TypeVar("Result")
+CONFLICT_PAUSES = (0, 0.05, 0.2, 0.5, 1, 2, 4, 8)
 
 
 class Files(ABC):
@@ -35,15 +42,19 @@ class Files(ABC):
         """Remove files or whole folders, if they exist."""
 
     @abstractmethod
-    def flush(self, folder: str) -> None:
-        """Make what zarr wrote there survive a power cut."""
+    def stamps(self, folder: str) -> list[tuple[str, Any]]:
+        """Each file under the folder, with something that changes whenever it is written."""
 
-    def group(self, path: str, mode: Any = "r") -> Any:
-        import zarr
+    @abstractmethod
+    def link(self, source: str, path: str) -> None:
+        """Give an immutable file a second name, if possible without moving its bytes."""
 
-        return zarr.open_group(
-            f"{self.url}/{path}", mode=mode, zarr_format=3, use_consolidated=False
-        )
+    def put(self, path: str, data: bytes) -> None:
+        """Write a file that nobody reads until its folder is flushed."""
+        self.write(path, data)
+
+    def flush(self, folder: str) -> None:  # noqa: B027
+        """Make what was put there survive a power cut. An acknowledged upload already does."""
 
     @contextmanager
     def explaining_errors(self) -> Iterator[None]:
@@ -54,6 +65,14 @@ class Files(ABC):
                 f"Cannot use the store {self.url}: {error}. Check its address, permissions and "
                 "free space, then rerun: what it holds is intact."
             ) from error
+
+
+def in_parallel(files: Files, work: Callable[[Job], Result], jobs: Iterable[Job]) -> list[Result]:
+    """Requests to a server overlap. A disk is quickest without threads."""
+    if isinstance(files, LocalFiles):
+        return [*map(work, jobs)]
+    with ThreadPoolExecutor(32) as pool:
+        return [*pool.map(work, jobs)]
 
 
 def open_files(url: str | Path) -> Files:
@@ -73,8 +92,22 @@ class LocalFiles(Files):
         self.url = str(self._folder)
 
     def read(self, path: str, limit: int | None = None) -> bytes | None:
-        with suppress(FileNotFoundError), (self._folder / path).open("rb") as file:
-            return file.read(limit)
+        def read(place: Path) -> bytes:
+            with place.open("rb") as file:
+                return file.read(limit)
+
+        return self._unless_missing(read, path)
+
+    def _unless_missing(self, use: Callable[[Path], Result], path: str) -> Result | None:
+        place = self._folder / path
+        with suppress(FileNotFoundError):
+            return use(place)
+        # NFS remembers "not found" for up to a minute, but asks again once a folder is opened.
+        for folder in place.parents[len(Path(path).parts) :: -1]:
+            with suppress(OSError):
+                os.scandir(folder).close()
+        with suppress(FileNotFoundError):
+            return use(place)
         return None
 
     def write(self, path: str, data: bytes) -> None:
@@ -90,8 +123,9 @@ class LocalFiles(Files):
             return unchanged
 
     def names(self, folder: str) -> list[str]:
-        with suppress(FileNotFoundError, NotADirectoryError):
-            return sorted(p.name for p in (self._folder / folder).iterdir() if p.name[0] != ".")
+        with suppress(NotADirectoryError):
+            found = self._unless_missing(os.listdir, folder) or []
+            return sorted(name for name in found if name[0] != ".")
         return []
 
     def delete(self, *paths: str) -> None:
@@ -101,16 +135,32 @@ class LocalFiles(Files):
             else:
                 path.unlink(missing_ok=True)
 
+    def stamps(self, folder: str) -> list[tuple[str, Any]]:
+        stamps = []
+        for inside, _, names in os.walk(self._folder / folder):
+            for path in (Path(inside, name) for name in names):
+                with suppress(FileNotFoundError):
+                    status = path.stat()
+                    stamp = status.st_size, status.st_mtime_ns, status.st_ctime_ns
+                    stamps.append((str(path), stamp))
+        return sorted(stamps)
+
+    def link(self, source: str, path: str) -> None:
+        try:
+            os.link(self._folder / source, self._prepare(path))
+        except OSError:  # FAT and some network drives have no hard links.
+            shutil.copyfile(self._folder / source, self._folder / path)
+
+    def put(self, path: str, data: bytes) -> None:
+        self._prepare(path).write_bytes(data)
+
     def flush(self, folder: str) -> None:
         for path in [*(self._folder / folder).rglob("*"), self._folder / folder]:
             flush_to_disk(path)
 
-    def group(self, path: str, mode: Any = "r") -> Any:
-        import zarr
-
-        return zarr.open_group(
-            self._folder / path, mode=mode, zarr_format=3, use_consolidated=False
-        )
+    def _prepare(self, path: str) -> Path:
+        (self._folder / path).parent.mkdir(parents=True, exist_ok=True)
+        return self._folder / path
 
 
 class S3Files(Files):
@@ -121,38 +171,69 @@ class S3Files(Files):
         self.url = url.rstrip("/")
         self.errors = (OSError, BotoCoreError, ClientError)
         self._s3 = s3fs.S3FileSystem(use_listings_cache=False)
+        self._bucket = self._s3.split_path(self.url)[0]
 
     def read(self, path: str, limit: int | None = None) -> bytes | None:
-        with suppress(FileNotFoundError):
+        try:
             return self._s3.cat_file(f"{self.url}/{path}", end=limit)
-        return None
+        except FileNotFoundError:
+            return None
+        except PermissionError:
+            # A missing key is 403 too, unless the right to list covers the whole bucket.
+            folder, _, name = path.rpartition("/")
+            if name in self.names(folder):
+                return self._s3.cat_file(f"{self.url}/{path}", end=limit)
+            return None
 
     def write(self, path: str, data: bytes) -> None:
         self._s3.pipe_file(f"{self.url}/{path}", data)
 
     def swap(self, path: str, expected: bytes | None, data: bytes) -> bool:
         url = f"{self.url}/{path}"
-        condition = {"IfMatch": self._s3.info(url)["ETag"]} if expected else {"IfNoneMatch": "*"}
-        if self.read(path) != expected:
-            return False
-        try:
-            self._s3.pipe_file(url, data, **condition)
-        except OSError:
-            if (found := self.read(path)) == expected:
-                raise
-            return found == data  # A retried request fails on its own first success.
-        return True
+        for pause in CONFLICT_PAUSES:
+            time.sleep(pause)
+            condition = {"IfNoneMatch": "*"}
+            if expected is not None:
+                condition = {"IfMatch": self._s3.info(url)["ETag"]}
+            if self.read(path) != expected:
+                return False
+            try:
+                self._s3.pipe_file(url, data, **condition)
+                return True
+            except OSError as error:
+                if (found := self.read(path)) != expected:
+                    return found == data  # A retried request fails on its own first success.
+                if "ConditionalRequestConflict" not in str(error.__cause__):
+                    raise
+        raise OSError(f"writes to {path} kept conflicting with another writer's")
 
     def names(self, folder: str) -> list[str]:
-        with suppress(FileNotFoundError):
+        try:
             paths = self._s3.ls(f"{self.url}/{folder}".rstrip("/") + "/", detail=False)
-            return sorted(name for path in paths if (name := path.rpartition("/")[2]))
-        return []
+        except FileNotFoundError:
+            return []
+        except PermissionError as error:
+            raise PermissionError(f"cannot list it, which needs s3:ListBucket ({error})") from error
+        return sorted(name for path in paths if (name := path.rpartition("/")[2]))
 
     def delete(self, *paths: str) -> None:
-        for path in paths:
-            with suppress(FileNotFoundError):
-                self._s3.rm(f"{self.url}/{path}", recursive=True)
+        # Not s3fs's rm, which drops the errors that a bulk delete reports for single keys.
+        keys = [{"Key": key} for found in in_parallel(self, self.stamps, paths) for key, _ in found]
+        for start in range(0, len(keys), 1000):
+            batch = {"Objects": keys[start : start + 1000], "Quiet": True}
+            answer = self._s3.call_s3("delete_objects", Bucket=self._bucket, Delete=batch)
+            for error in answer.get("Errors", ()):
+                raise OSError(f"cannot delete {error['Key']} ({error['Code']})")
 
-    def flush(self, folder: str) -> None:
-        """An acknowledged upload is already durable."""
+    def stamps(self, folder: str) -> list[tuple[str, Any]]:
+        key, found = self._s3.split_path(f"{self.url}/{folder}")[1], []
+        request = {"Bucket": self._bucket, "Prefix": key}
+        while True:
+            page = self._s3.call_s3("list_objects_v2", **request)
+            found += [(entry["Key"], entry.get("ETag")) for entry in page.get("Contents", ())]
+            if not page.get("IsTruncated"):
+                return [entry for entry in found if f"{entry[0]}/".startswith(f"{key}/")]
+            request["ContinuationToken"] = page["NextContinuationToken"]
+
+    def link(self, source: str, path: str) -> None:
+        self._s3.cp_file(f"{self.url}/{source}", f"{self.url}/{path}")

@@ -6,10 +6,12 @@ from dataclasses import asdict
 from itertools import count
 
 from graphshot.pipeline.items import Item
+from graphshot.pipeline.store.checks import FORMAT_VERSION, group_metadata
 from graphshot.pipeline.store.feature_set import FeatureSet, Source, fingerprint, tidy_name
 from graphshot.pipeline.store.rows import Location
-from graphshot.pipeline.store.store import Store, group_metadata
-from graphshot.pipeline.store.table import write_table
+from graphshot.pipeline.store.salvage import Salvage, seal
+from graphshot.pipeline.store.store import Store, generation
+from graphshot.pipeline.store.writing import write_table
 
 
 def free_name(store: Store, wish: str) -> str:
@@ -28,56 +30,52 @@ def digest(
 def publish(
     store: Store,
     name: str,
-    parent: FeatureSet | None,
+    table: Salvage | None,
     recipe: Source,
     stored: Sequence[tuple[Item, Location]],
     failed: Sequence[tuple[Item, str]] = (),
 ) -> FeatureSet | None:
-    """Write a table and point the set at it. Returns None if another writer got there first."""
-    contents = digest(recipe, stored, failed)
-    if parent and parent.digest == contents:
-        _delete_old_tables(store, parent)
-        return parent
+    """Write the successor of ``table`` and point the set at it. None if another writer has."""
+    contents, parent = digest(recipe, stored, failed), table.description if table else None
+    if table and table.description.digest == contents and table.flawless:
+        return _settle(store, table.description)
     description = FeatureSet(
         recipe.dataset,
         recipe.root,
         recipe.settings,
         name=name,
-        table=f"{_generation(parent.table) + 1 if parent else 1}-{secrets.token_hex(6)}",
+        table=f"{generation(parent.table) + 1 if parent else 1}-{secrets.token_hex(6)}",
         widths=stored[0][1][0].widths,
         items=len(stored),
         clips=sum(source.counts[row] for _, (source, row) in stored),
         failed=len(failed),
         classes=len({item.label for item, _ in stored} - {""}),
         digest=contents,
+        format=FORMAT_VERSION,
     )
     pointer = f"sets/{name}/zarr.json"
     expected = store.files.read(pointer)
     if store.feature_set(name) != parent:
         return None
     try:
-        write_table(store.files, description, stored, failed)
+        write_table(store.files, description, stored, failed, table)
     except BaseException as error:
         store.files.delete(description.table_path)
         # A winner deletes what this writer was reading and writing.
         if isinstance(error, Exception) and store.feature_set(name) != parent:
             return None
         raise
-    if not store.files.swap(pointer, expected, group_metadata(asdict(description))):
+    swapped = store.files.swap(pointer, expected, group_metadata(asdict(description)))
+    if not swapped and not store.is_current(description):  # A repair may have pointed at it.
         store.files.delete(description.table_path)
         return None
-    _delete_old_tables(store, description)
-    return description
+    return _settle(store, description)
 
 
-def _generation(table: str) -> int:
-    return int(table.partition("-")[0])
-
-
-def _delete_old_tables(store: Store, current: FeatureSet) -> None:
-    """A table of this generation or an earlier one can never become current."""
-    folder = f"sets/{current.name}"
-    for table in store.files.names(folder):
-        is_other = table[0].isdigit() and table != current.table
-        if is_other and _generation(table) <= _generation(current.table):
-            store.files.delete(f"{folder}/{table}")
+def _settle(store: Store, current: FeatureSet) -> FeatureSet:
+    """Delete the tables of this generation or an earlier one, which can never become current."""
+    for table in store.tables(current.name):
+        if table != current.table and generation(table) <= generation(current.table):
+            store.files.delete(f"sets/{current.name}/{table}")
+    seal(store.files, current)
+    return current

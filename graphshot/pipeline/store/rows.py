@@ -56,6 +56,10 @@ class Rows:
     failures: dict[str, str]
     """The reason, by key, for each file that gave no vectors."""
     read: Callable[[np.ndarray], Vectors]
+    sound: Callable[[np.ndarray], np.ndarray] = lambda rows: np.ones(len(rows), bool)
+    """Which of these rows are free of damage."""
+    legacy: bool = False
+    """Whether the first release may have made them, which misread some kinds of file."""
 
 
 Location = tuple[Rows, int]

@@ -1,8 +1,10 @@
 """Opening a store, and reading its feature sets and graphs."""
 
-import json
+import logging
+import re
 import secrets
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
@@ -10,18 +12,26 @@ import numpy as np
 
 from graphshot.errors import GraphshotError
 from graphshot.pipeline.collection import Collection
+from graphshot.pipeline.store.arrays import decode_array, encode_array
+from graphshot.pipeline.store.checks import (
+    FORMAT_VERSION,
+    DamagedError,
+    checksum,
+    group_metadata,
+    read_attributes,
+)
 from graphshot.pipeline.store.feature_set import FeatureSet, check_name
 from graphshot.pipeline.store.files import Files, open_files
 from graphshot.pipeline.store.table import Table
 
-FORMAT_VERSION = 1
+log = logging.getLogger(__name__)
+
 FOLDERS = ("sets", "graphs", "units", "weights")
 Result = TypeVar("Result")
 
 
-def group_metadata(attributes: dict[str, Any]) -> bytes:
-    metadata = {"zarr_format": 3, "node_type": "group", "attributes": attributes}
-    return json.dumps(metadata, indent=2).encode()
+def generation(table: str) -> int:
+    return int(table.partition("-")[0])
 
 
 class Store:
@@ -32,8 +42,8 @@ class Store:
     def find(cls, url: str | Path) -> Self | None:
         files = open_files(url)
         with files.explaining_errors():
-            attributes = _attributes(files, "")
-        if attributes is None or "graphshot_format" not in attributes:
+            attributes = read_attributes(files, "")
+        if attributes is None or not {"graphshot_format", "id"} <= attributes.keys():
             return None
         if (version := attributes["graphshot_format"]) > FORMAT_VERSION:
             raise GraphshotError(f"{files.url} has format version {version}. Upgrade graphshot.")
@@ -49,22 +59,54 @@ class Store:
 
     @classmethod
     def create(cls, url: str | Path) -> Self:
-        """Open the store, making it if need be."""
-        if store := cls.find(url):
-            return store
-        files = open_files(url)
+        """Open the store for writing: make it, upgrade it or mend its metadata if need be."""
+        files, found = open_files(url), None
         with files.explaining_errors():
-            if set(files.names("")) - set(FOLDERS) and not cls.find(url):
+            root = files.read("zarr.json")
+            with suppress(DamagedError):
+                found = cls.find(url)
+            names = set() if found else set(files.names(""))
+            if names - set(FOLDERS) and not names >= set(FOLDERS):
                 raise GraphshotError(f"{url} holds other files. Pass a new folder with --store.")
-            for folder in FOLDERS:
-                files.swap(f"{folder}/zarr.json", None, group_metadata({}))
-            identity = {"graphshot_format": FORMAT_VERSION, "id": secrets.token_hex(8)}
-            files.swap("zarr.json", None, group_metadata(identity))
-        return cls.open(url)
+            identity = found.id if found else secrets.token_hex(8)
+            metadata = group_metadata({"graphshot_format": FORMAT_VERSION, "id": identity})
+            if root != metadata:
+                for folder in FOLDERS:
+                    files.swap(f"{folder}/zarr.json", None, group_metadata({}))
+                files.swap("zarr.json", root, metadata)
+            store = cls.open(url)
+            for name in store._children("sets"):
+                store._mend_pointer(name)
+        return store
+
+    def _mend_pointer(self, name: str) -> None:
+        """Point a set that has lost its description at its newest whole table."""
+        pointer = f"sets/{name}/zarr.json"
+        if not (tables := self.tables(name)):
+            return
+        found = self.files.read(pointer)
+        with suppress(DamagedError):
+            if self.feature_set(name):
+                return
+        for table in sorted(tables, key=generation, reverse=True):
+            with suppress(DamagedError, KeyError):
+                description = (read_attributes(self.files, f"sets/{name}/{table}") or {})["set"]
+                self.files.swap(pointer, found, group_metadata(description | {"name": name}))
+                return
+        if found is not None:
+            log.warning("%s/%s is damaged, so that set must be made again", self.url, pointer)
+            self.files.write(f"{pointer}.damaged", found)
+            self.files.delete(pointer)
+
+    def tables(self, name: str) -> list[str]:
+        return [t for t in self.files.names(f"sets/{name}") if re.fullmatch(r"\d+-\w+", t)]
 
     def feature_set(self, name: str) -> FeatureSet | None:
-        attributes = _attributes(self.files, f"sets/{name}/")
-        return FeatureSet.from_json(attributes) if attributes else None
+        attributes = read_attributes(self.files, f"sets/{name}")
+        try:
+            return FeatureSet.from_json(attributes) if attributes else None
+        except (KeyError, TypeError):
+            raise DamagedError(f"{self.url}/sets/{name}/zarr.json") from None
 
     def feature_sets(self) -> list[FeatureSet]:
         with self.files.explaining_errors():
@@ -91,8 +133,9 @@ class Store:
     def load(
         self, name: str | None = None, dataset: str | None = None, *, clips: bool = False
     ) -> Collection:
-        """A row for each file, or with ``clips`` for each clip."""
-        return self.read(self.choose(name, dataset), Table.clips if clips else Table.features)
+        """A row for each file, or with ``clips`` for each clip. A folder's are sorted by path."""
+        read = Table.clips if clips else Table.features
+        return self.read(self.choose(name, dataset), lambda table: read(table, by_path=True))
 
     def read(self, feature_set: FeatureSet, reader: Callable[[Table], Result]) -> Result:
         """Run ``reader`` on a set's table, again if a newer table replaced it meanwhile."""
@@ -115,21 +158,36 @@ class Store:
     ) -> None:
         """The first graph saved under a name stays. Its metadata, written last, points at it."""
         folder, version = f"graphs/{check_name(name)}", secrets.token_hex(8)
+        encoded = {path: data for a in arrays.items() for path, data in encode_array(*a).items()}
+        checksums = {path: checksum(data) for path, data in encoded.items()}
         with self.files.explaining_errors():
-            group = self.files.group(f"{folder}/{version}", mode="w")
-            for key, array in arrays.items():
-                group.create_array(key, data=array, chunks=tuple(max(1, n) for n in array.shape))
+            for path, data in (encoded | {"zarr.json": group_metadata({})}).items():
+                self.files.put(f"{folder}/{version}/{path}", data)
             self.files.flush(f"{folder}/{version}")
-            pointer = {"version": version, "arrays": list(arrays), "graph": attributes}
+            pointer = {"version": version, "arrays": [*arrays], "graph": attributes}
+            pointer["files"] = checksums
             if not self.files.swap(f"{folder}/zarr.json", None, group_metadata(pointer)):
                 self.files.delete(f"{folder}/{version}")
 
     def load_graph(self, name: str) -> tuple[dict[str, np.ndarray], dict[str, Any]] | None:
+        """None if there is no such graph. A damaged one is removed, to be built again."""
+        folder = f"graphs/{check_name(name)}"
+
+        def read(path: str) -> bytes | None:
+            data = self.files.read(f"{folder}/{pointer['version']}/{path}")
+            if "files" in pointer and checksum(data or b"") != pointer["files"][path]:
+                raise ValueError
+            return data
+
         with self.files.explaining_errors():
-            if not (pointer := _attributes(self.files, f"graphs/{check_name(name)}/")):
+            try:
+                if not (pointer := read_attributes(self.files, folder) or {}):
+                    return None
+                return {key: decode_array(key, read) for key in pointer["arrays"]}, pointer["graph"]
+            except (DamagedError, ValueError, KeyError):
+                log.warning("%s/%s is damaged, so the graph is built again", self.url, folder)
+                self.files.delete(folder)
                 return None
-            group = self.files.group(f"graphs/{name}/{pointer['version']}")
-            return {key: group[key][...] for key in pointer["arrays"]}, pointer["graph"]
 
     def graphs(self) -> list[str]:
         names = self._children("graphs")
@@ -137,13 +195,3 @@ class Store:
 
     def _children(self, folder: str) -> list[str]:
         return [name for name in self.files.names(folder) if name != "zarr.json"]
-
-
-def _attributes(files: Files, group: str) -> dict[str, Any] | None:
-    data = files.read(f"{group}zarr.json")
-    try:
-        return None if data is None else json.loads(data).get("attributes", {})
-    except ValueError:
-        raise GraphshotError(
-            f"{files.url}/{group}zarr.json is damaged. Restore it, or extract into a new --store."
-        ) from None

@@ -1,146 +1,139 @@
 """A table: one immutable zarr group with a row for each item of a feature set."""
 
-from collections.abc import Sequence
+import shlex
+from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from graphshot.errors import GraphshotError
-from graphshot.pipeline.collection import WHOLE_FILE, Collection, merge_groups
-from graphshot.pipeline.items import Item
+from graphshot.pipeline.collection import WHOLE_FILE, Collection
+from graphshot.pipeline.store.arrays import Matrix, decode_array, read_layout
+from graphshot.pipeline.store.checks import DamagedError, checksum, read_attributes
 from graphshot.pipeline.store.feature_set import FeatureSet
 from graphshot.pipeline.store.files import Files
-from graphshot.pipeline.store.rows import Location, Rows, Vectors, blocks_of, clip_rows, gather
-
-CHUNK_BYTES = 16_000_000
+from graphshot.pipeline.store.rows import Vectors, clip_rows
 
 
 class Table:
+    """Checks all that it reads, and raises DamagedError at the first flaw."""
+
     def __init__(self, files: Files, description: FeatureSet) -> None:
-        self.description = description
-        self._group = files.group(description.table_path)
+        self.files, self.description = files, description
+        self._folders = [description.table_path]
+        self._matrices: dict[str, Matrix] = {}
 
-    def column(self, name: str) -> list[Any]:
-        return self._group[name][...].tolist()
+    def features(self, by_path: bool = False) -> Collection:
+        """``by_path`` gives a folder's files in one order, whenever each of them was added."""
+        return self._features(by_path)[0]
 
-    @cached_property
-    def counts(self) -> np.ndarray:
-        return self._group["clip_count"][...]
+    def clips(self, by_path: bool = False) -> Collection:
+        files, rows = self._features(by_path)
+        _, clips, times, counts = self.read(rows)
+        spans = np.where(times[:, 1:] > 0, times, WHOLE_FILE)
+        repeated = files.select(np.arange(len(rows)).repeat(counts))
+        return replace(repeated, vectors=clips, spans=spans)
 
-    def features(self) -> Collection:
-        about = self.description
-        paths, labels, groups, splits, hashes = (
-            np.array(self.column(name), dtype=str)
-            for name in ("path", "label", "group", "split", "hash")
-        )
-        vectors = self._whole(self._group["vectors"][...])
-        columns = paths, labels, groups, splits, hashes, vectors
-        return Collection(
-            about.name, about.dataset, about.root, about.settings, about.widths, *columns
-        )
-
-    def clips(self) -> Collection:
-        files = self.features()
-        everything = self.read(rows := np.arange(len(files)))
-        spans = np.where(everything.times[:, 1:] > 0, everything.times, WHOLE_FILE)
-        return replace(
-            files.select(rows.repeat(self.counts)), vectors=everything.clips, spans=spans
-        )
-
-    def rows(self) -> Rows:
-        failures = zip(self.column("failed_key"), self.column("failed_reason"), strict=True)
-        index = self.column("key"), self.column("hash"), self.column("size"), self.counts.tolist()
-        return Rows(*index, self.description.widths, dict(failures), self.read)
+    def _features(self, by_path: bool) -> tuple[Collection, np.ndarray]:
+        about, names = self.description, ("path", "label", "group", "split", "hash")
+        texts = [np.array(self.column(name).tolist(), dtype=str) for name in names]
+        rows = np.arange(about.items)
+        if by_path and about.root:
+            rows = np.argsort(texts[0], kind="stable")
+            texts = [column[rows] for column in texts]
+        source = about.name, about.dataset, about.root, about.settings, about.widths
+        paths, labels, groups, splits, hashes = texts
+        vectors = self._take("vectors", rows)
+        return Collection(*source, paths, labels, groups, splits, hashes, vectors), rows
 
     def read(self, rows: np.ndarray) -> Vectors:
         positions = clip_rows(self.counts, rows)
-        pooled = clips = self._whole(self._take("vectors", rows))
-        if self.description.clips > self.description.items:
-            clips = self._whole(self._take("clip_vectors", positions))
-        return Vectors(pooled, clips, self._take("clip_times", positions), self.counts[rows])
+        pooled = clips = self._take("vectors", rows)
+        if self.description.has_clip_vectors:
+            clips = self._take("clip_vectors", positions)
+        return Vectors(pooled, clips, self.times[positions], self.counts[rows])
+
+    @cached_property
+    def counts(self) -> np.ndarray:
+        if self.description.has_clip_vectors:
+            return self.column("clip_count")
+        return np.ones(self.description.items, np.int64)
+
+    @cached_property
+    def times(self) -> np.ndarray:
+        return self.column("clip_times")
+
+    def column(self, name: str) -> np.ndarray:
+        with suppress(ValueError):
+            values = decode_array(name, self._file)
+            if self.description.format > 1 or _is_plausible(name, values, self.description):
+                return values
+        raise self._damaged(name)
+
+    def matrix(self, name: str) -> Matrix:
+        if name not in self._matrices:
+            about, width = self.description, sum(self.description.widths)
+            height = about.items if name == "vectors" else about.clips
+            try:
+                shape, chunk = read_layout(self._file(f"{name}/zarr.json") or b"")
+            except ValueError:
+                shape = []
+            if shape != [height, width]:
+                raise self._damaged(name)
+            checksums = self.column(f"{name}_checksum") if about.format > 1 else None
+            path, real = f"{about.table_path}/{name}", all(s.weights for s in about.settings)
+            self._matrices[name] = Matrix(self.files, path, height, width, chunk, checksums, real)
+        return self._matrices[name]
 
     def _take(self, name: str, rows: np.ndarray) -> np.ndarray:
-        consecutive = len(rows) and (np.diff(rows) == 1).all()
-        return self._group[name].oindex[slice(rows[0], rows[-1] + 1) if consecutive else rows]
+        matrix = self.matrix(name)
+        values = np.empty((len(rows), matrix.width), np.float32)
+        if not matrix.read(rows, values).all():
+            raise self._damaged(name)
+        return values
 
-    def _whole(self, vectors: np.ndarray) -> np.ndarray:
-        if np.isnan(vectors[:, 0]).any():  # A missing chunk reads as the fill value.
-            raise GraphshotError(
-                f"Files are missing from the feature set {self.description.name}. "
-                "Copy the store again, or delete that set's folder and extract again."
-            )
-        return vectors
+    @cached_property
+    def _checksums(self) -> dict[str, Any]:
+        """Of every file but the chunks of vectors."""
+        for folder in self._folders:
+            with suppress(DamagedError, KeyError):
+                return (read_attributes(self.files, folder) or {})["files"]
+        raise self._damaged("zarr.json")
 
+    def _file(self, name: str) -> bytes | None:
+        if self.description.format == 1:
+            return self.files.read(f"{self.description.table_path}/{name}")
+        for folder in self._folders:
+            if (data := self._intact(folder, name)) is not None:
+                return data
+        raise self._damaged(name)
 
-def write_table(
-    files: Files,
-    description: FeatureSet,
-    stored: Sequence[tuple[Item, Location]],
-    failed: Sequence[tuple[Item, str]],
-) -> None:
-    group = files.group(description.table_path, mode="w")
-    items, locations = [item for item, _ in stored], [location for _, location in stored]
-    hashes = [source.hashes[row] for source, row in locations]
-    counts = np.array([source.counts[row] for source, row in locations], dtype=np.int64)
-    for name, texts in {
-        "key": [item.key for item in items],
-        "path": [item.path for item in items],
-        "label": [item.label for item in items],
-        "group": merge_groups([item.group for item in items], hashes),
-        "split": [item.split for item in items],
-        "hash": hashes,
-        "failed_key": [item.key for item, _ in failed],
-        "failed_path": [item.path for item, _ in failed],
-        "failed_reason": [reason for _, reason in failed],
-    }.items():
-        _write_column(group, name, np.array(texts, dtype=np.dtypes.StringDType()))
-    _write_column(group, "size", np.array([item.size for item in items], dtype=np.int64))
-    _write_column(group, "clip_count", counts)
+    def _intact(self, folder: str, name: str) -> bytes | None:
+        data = self.files.read(f"{folder}/{name}")
+        return data if data is not None and checksum(data) == self._checksums[name] else None
 
-    width = sum(description.widths)
-    pooled = _Appender(group, "vectors", (len(items), width), np.float32)
-    times = _Appender(group, "clip_times", (description.clips, 2), np.float64)
-    # With one clip an item, the clip vectors would only repeat the pooled ones.
-    several = description.clips > description.items
-    clips = several and _Appender(group, "clip_vectors", (description.clips, width), np.float32)
-    for block in blocks_of(counts, width):
-        vectors = gather(locations[block])
-        pooled.append(vectors.pooled)
-        times.append(vectors.times)
-        if clips:
-            clips.append(vectors.clips)
-    files.flush(description.table_path)
-
-
-def _write_column(group: Any, name: str, values: np.ndarray) -> None:
-    group.create_array(name, data=values, chunks=(max(1, len(values)),))
-
-
-class _Appender:
-    """Fills an array from the top, writing each chunk once."""
-
-    def __init__(self, group: Any, name: str, shape: tuple[int, int], dtype: type) -> None:
-        limit = CHUNK_BYTES // (shape[1] * np.dtype(dtype).itemsize)
-        # Even chunks, since the last one takes its full size on disk.
-        self._chunk = -(-shape[0] // -(-shape[0] // limit))
-        self._array = group.create_array(
-            name,
-            shape=shape,
-            dtype=dtype,
-            chunks=(self._chunk, shape[1]),
-            fill_value=np.nan,
-            compressors=None,
-            config={"write_empty_chunks": True},
+    def _damaged(self, name: str) -> DamagedError:
+        about = self.description
+        with suppress(*self.files.errors):  # So that the next extraction reads every row.
+            self.files.delete(about.seal_path)
+        command = f"extract --root {shlex.quote(about.root)}" if about.root else "import FILE"
+        dataset = "" if about.dataset == "folder" else f" --dataset {about.dataset}"
+        return DamagedError(
+            f"{self.files.url}/{about.table_path}/{name}",
+            f"Run `graphshot {command}{dataset} --name {about.name}` to restore what was lost",
         )
-        self._written = 0
-        self._held: np.ndarray = np.empty((0, shape[1]), dtype)
 
-    def append(self, rows: np.ndarray) -> None:
-        rows = np.concatenate([self._held, rows])
-        last = self._written + len(rows) == self._array.shape[0]
-        ready = len(rows) if last else len(rows) - len(rows) % self._chunk
-        if ready:
-            self._array[self._written : self._written + ready] = rows[:ready]
-        self._written, self._held = self._written + ready, rows[ready:]
+
+def _is_plausible(name: str, values: np.ndarray, about: FeatureSet) -> bool:
+    """What can be checked of a column without a checksum. A missing chunk reads as 0, "" or NaN."""
+    if len(values) != (about.clips if name == "clip_times" else about.items):
+        return False
+    if name == "clip_times":
+        return bool(np.isfinite(values).all())
+    if values.dtype.kind == "i":
+        return name == "size" or bool(values.sum() == about.clips and values.all())
+    texts = set(values.tolist())
+    if name == "label" and len(texts - {""}) != about.classes:
+        return False
+    return (name in ("label", "split") or "" not in texts) and "\0" not in "".join(texts)

@@ -11,25 +11,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import graphshot
+from graphshot.commands import exchange
+from graphshot.commands import extract as extract_command
 from graphshot.errors import GraphshotError
-from graphshot.pipeline.store import Store, table
+from graphshot.pipeline.store import Store, writing
 from graphshot.pipeline.store.rows import Rows, Vectors, gather
 from tests.support import media
+from tests.support.stores import extract, levels
 
-
-def extract(root="shades", **options):
-    return graphshot.extract(root, **{"backbone": "pixels"} | options)
-
-
-def levels(name=None):
-    return media.stored_levels(graphshot.load_features(name))
-
-
-@pytest.fixture
-def shades(workdir):
-    expected = media.write_shades(workdir / "shades", 10)
-    assert extract().extracted == 10
-    return expected
+pytestmark = pytest.mark.usefixtures("computed")
 
 
 def test_a_rerun_recomputes_only_what_changed(shades, workdir):
@@ -43,7 +33,7 @@ def test_a_rerun_recomputes_only_what_changed(shades, workdir):
     assert (result.items, result.extracted, result.clips) == (10, 2, 2)
     del shades["light/009.png"]
     assert levels() == shades | {"dark/000.png": 200, "dark/new.png": 99}
-    assert len([*workdir.glob("features.zarr/sets/*/*/")]) == 1
+    assert len([*workdir.glob("features.zarr/sets/*/*-*/")]) == 1
     assert graphshot.status().unmerged_units == 0
 
 
@@ -139,14 +129,14 @@ def test_a_reader_overtaken_by_a_writer_gets_the_new_table(shades, workdir):
 
 def test_a_missing_chunk_is_an_error_not_zeros(shades, workdir):
     next(workdir.glob("features.zarr/sets/*/*/vectors/c/0/0")).unlink()
-    with pytest.raises(GraphshotError, match="Files are missing"):
+    with pytest.raises(GraphshotError, match="vectors is damaged or missing"):
         levels()
 
 
 def test_tables_of_many_chunks_and_blocks(workdir, monkeypatch):
-    monkeypatch.setattr(table, "CHUNK_BYTES", 3 * 192 * 4)
+    monkeypatch.setattr(writing, "CHUNK_BYTES", 3 * 192 * 4)
     monkeypatch.setattr(
-        table, "blocks_of", lambda counts, _: [slice(0, 4), slice(4, 5), slice(5, 11)]
+        writing, "blocks_of", lambda counts, _: [slice(0, 4), slice(4, 5), slice(5, 11)]
     )
     expected = media.write_shades(workdir / "shades", 11)
     extract()
@@ -157,7 +147,7 @@ def test_a_newer_format_and_a_foreign_folder_are_refused(shades, workdir):
     with pytest.raises(GraphshotError, match="holds other files"):
         extract(store="shades")
     metadata = json.loads((workdir / "features.zarr/zarr.json").read_text())
-    metadata["attributes"]["graphshot_format"] += 1
+    metadata["attributes"] = {"graphshot_format": 3, "id": "later"}
     (workdir / "features.zarr/zarr.json").write_text(json.dumps(metadata))
     with pytest.raises(GraphshotError, match="Upgrade graphshot"):
         levels()
@@ -241,3 +231,71 @@ def test_gather_keeps_each_items_clips_together(picks):
     sources = [rows(source) for source in range(3)]
     gathered = gather([(sources[source], row) for source, row in picks])
     assert [c.tolist() for c, _ in gathered.by_item()] == [clips(*pick).tolist() for pick in picks]
+
+
+def test_a_row_for_each_clip_pools_to_a_row_for_each_file(workdir):
+    media.write_counting(workdir / "v/a/x.mp4", 16)
+    media.write_image(workdir / "v/b/y.png", media.flat(9))
+    extract("v", backbone="brightness")
+    files, clips = graphshot.load_features(), graphshot.load_features(clips=True)
+    assert clips.paths.tolist() == ["a/x.mp4", "a/x.mp4", "b/y.png"]
+    np.testing.assert_allclose(clips.spans, [[0, 0.32], [0.32, 0.64], [0, np.inf]])
+    np.testing.assert_allclose(clips.pooled().vectors, files.vectors)
+    assert clips.pooled().spans.tolist() == files.spans.tolist() == [[0, np.inf]] * 2
+
+
+def test_given_groups_are_told_from_default_ones(workdir):
+    columns = {"paths": [*"abcd"], "groups": ["zoo", "", "", "nan"], "hashes": [*"1123"]}
+    np.savez("f.npz", features=np.eye(4), **columns)
+    graphshot.import_features("f.npz")
+    features = graphshot.load_features()
+    assert features.groups.tolist() == ["zoo", "zoo", "2", "3"]
+    assert features.has_given_group.tolist() == [True, True, False, False]
+
+
+@pytest.mark.parametrize("labels", [[3, -1], [3, np.nan], [3.0, -1.0], ["a", "#N/A"], ["a", ""]])
+def test_an_imported_mark_for_no_label_is_no_class(workdir, labels):
+    np.savez("f.npz", paths=["cam1/a.jpg", "cam2/b.jpg"], labels=labels, features=np.eye(2))
+    assert graphshot.import_features("f.npz").classes == 1
+    assert graphshot.load_features().labels[1] == ""
+
+
+@pytest.mark.parametrize(
+    "out, mine",
+    [
+        ("f.npz", "f.npz"),
+        ("f.parquet", "f.parquet"),
+        ("site", "site/index.json"),
+        ("site", "site/light/009.npy"),
+        ("site", "site/dark/000.times.csv"),
+    ],
+)
+def test_export_replaces_its_own_files_and_no_others(shades, workdir, out, mine):
+    (workdir / mine).parent.mkdir(parents=True, exist_ok=True)
+    (workdir / mine).write_text('{"files": ["mine"]}')
+    before = sorted(workdir.rglob("*"))
+    with pytest.raises(GraphshotError, match=f"{mine} exists, and graphshot did not write it"):
+        graphshot.export_features(out)
+    assert (workdir / mine).read_text() == '{"files": ["mine"]}'
+    assert sorted(workdir.rglob("*")) == before
+    (workdir / mine).unlink()
+    assert graphshot.export_features(out) == graphshot.export_features(out)
+
+
+@pytest.mark.parametrize(
+    "command, message",
+    [
+        ("export --out m.onnx", "pass --model DIR"),
+        ("export --out f.xlsx", "Cannot export features to .xlsx"),
+        ("export --out f.npz --model m", "Pass --out FILE.onnx"),
+        ("export --out m.onnx --model m --features f", "--features does not apply"),
+        ("export --out m.onnx --model m --store s", "--store does not apply"),
+        ("extract --root shades --device cpu --broker redis://127.0.0.1:1", "--device does not"),
+        ("extract --root shades --precision int8 --device cuda", "Leave out --device cuda"),
+    ],
+)
+def test_flags_that_do_not_apply_are_refused(shades, command, message):
+    name, *arguments = command.split()
+    program = {"export": exchange.export, "extract": extract_command.extract}[name]
+    with pytest.raises(GraphshotError, match=message):
+        program.main(arguments, standalone_mode=False)
