@@ -17,7 +17,7 @@ from torch import Tensor, nn
 
 from graphshot.api.models import open_model
 from graphshot.errors import GraphshotError
-from graphshot.pipeline.atomic import replacing
+from graphshot.pipeline.atomic import refuse_foreign_files, replacing
 from graphshot.pipeline.backbones import get_backbone
 from graphshot.pipeline.networks.framed import FramedNetwork
 from graphshot.pipeline.runtime.start import torch_network
@@ -36,6 +36,7 @@ def export_model(model: str | Path | Model, out: str | Path) -> Path:
     out = Path(out)
     if out.suffix.lower() != ".onnx" or out.is_dir():
         raise GraphshotError(f"A model is exported as one file. Pass --out FILE.onnx, not {out}.")
+    refuse_foreign_files([out], _is_ours)
     opened = open_model(model)
     _check_exportable(opened)
     clips = any(get_backbone(one.backbone).temporal for one in opened.settings)
@@ -46,6 +47,10 @@ def export_model(model: str | Path | Model, out: str | Path) -> Path:
     with replacing(out) as temporary:
         temporary.write_bytes(graph.SerializeToString())
     return out
+
+
+def _is_ours(path: Path) -> bool:
+    return onnx.load(path, load_external_data=False).producer_name == "graphshot"
 
 
 def _check_exportable(model: Model) -> None:

@@ -1,14 +1,13 @@
 """Backbones that stay loaded: files, pictures, frames or text in, vectors out."""
 
 import hashlib
-import io
 import os
 import weakref
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
-from typing import Any, BinaryIO, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -27,6 +26,7 @@ from graphshot.pipeline.watchdog import Watchdog
 MAX_DECODERS = 16
 FEW_CLIPS = 4  # More than this keep every core busy with an input of its own.
 REMEMBERED_INPUTS = 1024
+HASH_LENGTH = 32  # As ``content_hash`` cuts it.
 
 Inputs = Source | Iterable[Source]
 
@@ -81,7 +81,8 @@ class Encoder:
             backbone = choose_settings(parse_backbones(backbone), weights=given)
         elif weights or not isinstance(backbone, Sequence) or {*map(type, backbone)} != {Settings}:
             raise GraphshotError('Name the backbone, as in Encoder("siglip2+dinov2").')
-        self.settings, self.precision = tuple(backbone), precision
+        self.settings: tuple[Settings, ...] = tuple(backbone)
+        self.precision = precision
         self.backbones = [get_backbone(one.backbone) for one in self.settings]
         self.watchdog = Watchdog()
         device = resolve_device(device)
@@ -156,7 +157,7 @@ class Encoder:
 
         def output(batcher: Batcher, pixels: np.ndarray) -> Future[np.ndarray]:
             key = batcher, hashlib.sha256(np.ascontiguousarray(pixels).data).digest()
-            recent[key] = recent.pop(key, None) or batcher.submit(pixels, alone)
+            recent[key] = recent.pop(key) if key in recent else batcher.submit(pixels, alone)
             if len(recent) > REMEMBERED_INPUTS:
                 del recent[next(iter(recent))]
             return recent[key]
@@ -187,14 +188,13 @@ def named(inputs: Inputs) -> list[tuple[str, Source]]:
     return pairs
 
 
-def hash_input(source: Source | BinaryIO) -> str:
+def hash_input(source: Source) -> str:
     """The content hash by which a store or a model knows this file. Empty for bare pixels."""
     if isinstance(source, Path):
         return content_hash(source)
-    file: Any = io.BytesIO(source) if isinstance(source, bytes | bytearray) else source
-    if not isinstance(file, io.IOBase):
-        return ""
-    return hashlib.file_digest(file, "sha256").hexdigest()[:32]  # type: ignore[arg-type]
+    if isinstance(source, bytes | bytearray | memoryview):
+        return hashlib.sha256(source).hexdigest()[:HASH_LENGTH]
+    return ""
 
 
 def describe_error(error: Exception) -> str:

@@ -1,6 +1,7 @@
 """``graphshot serve``: a trained model behind ``POST /predict``."""
 
 import asyncio
+import hashlib
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
@@ -16,7 +17,7 @@ from pydantic import WithJsonSchema
 from graphshot.api.answers import Answers, Prediction, answer
 from graphshot.api.models import optional_store
 from graphshot.errors import BadFileError
-from graphshot.pipeline.encoder import hash_input
+from graphshot.pipeline.encoder import HASH_LENGTH
 from graphshot.pipeline.items import Failure
 from graphshot.pipeline.store.rows import Vectors
 from graphshot.serve.guards import guarded_app
@@ -100,10 +101,12 @@ def _label(
     upload: UploadFile, loaded: Loaded, decoders: Decoders, top: int, hurry: bool
 ) -> Prediction | Failure:
     """The file's name is only repeated in the answer. Its bytes alone decide how it is read."""
-    name, digest = upload.filename or "", hash_input(upload.file)
+    file: Any = upload.file
+    name, digest = upload.filename or "", hashlib.file_digest(file, "sha256").hexdigest()
     try:
-        finish = loaded.encoder.start(decoders.open(upload.file, loaded.encoder.settings), hurry)
+        finish = loaded.encoder.start(decoders.open(file, loaded.encoder.settings), hurry)
         clips, times = finish()
     except BadFileError as error:
         return Failure(name, str(error))
-    return answer(loaded.model, [name], Vectors.pool([clips], [times]), [digest], top)[0]
+    vectors = Vectors.pool([clips], [times])
+    return answer(loaded.model, [name], vectors, [digest[:HASH_LENGTH]], top)[0]

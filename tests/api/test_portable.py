@@ -76,7 +76,9 @@ def test_every_way_to_predict_agrees(workdir, backbone):
 
 def test_what_cannot_be_exported_is_refused(workdir):
     model = graphshot.load_classifier(colour_model(workdir / "model"))
+    (workdir / "mine.onnx").write_text("someone's work")
     for refused, out, message in [
+        (model, "mine.onnx", r"mine\.onnx"),
         (model, "m.onnx", "no torch network"),
         (model, "model", r"FILE\.onnx"),
         (replace(model, settings=(Settings("unknown"),)), "m.onnx", "unknown backbone"),

@@ -49,14 +49,14 @@ def save_model(model: ov.Model, path: Path) -> None:
 
 
 def read_model(path: Path) -> ov.Model:
+    return ov.Core().read_model(*_mapped(path))
+
+
+@cache  # Models point into the weights without owning them.
+def _mapped(path: Path) -> tuple[bytes, ov.Tensor]:
     data = np.memmap(path, dtype=np.uint8, mode="c")
     xml = data[: data.base.find(b"\0")].tobytes()  # type: ignore[union-attr]
-    weights = ov.Tensor(data[_weights_offset(xml) :], shared_memory=True)
-    _mapped.append(weights)
-    return ov.Core().read_model(xml, weights)
-
-
-_mapped: list[ov.Tensor] = []  # Models point into these without owning them.
+    return xml, ov.Tensor(data[_weights_offset(xml) :], shared_memory=True)
 
 
 def _weights_offset(xml: bytes) -> int:
