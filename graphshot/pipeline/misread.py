@@ -87,12 +87,13 @@ def _clock_jumps(path: Path) -> bool:
         if container.format.name == "avi":  # It has no clock, only a rate.
             return False
         stream = reader.main_stream(container)
-        stamps = [packet.pts for packet in container.demux(stream) if packet.pts is not None]
+        stamps = [(packet.dts, packet.pts) for packet in container.demux(stream) if packet.size]
         step = 1 / float(stream.guessed_rate or 25)
-        seconds = np.array(stamps) * float(stream.time_base or 0)
+        seconds = np.array([dts for dts, _ in stamps if dts is not None]) * float(stream.time_base or 0)
         resets = container.format.name in reader.RESETTING_FORMATS
     # Where stamps repeat, it counted the frames, as is still done.
-    return len(set(stamps)) == len(stamps) and len(find_jumps(seconds, step, resets)) > 0
+    shown = [pts for _, pts in stamps if pts is not None]
+    return len(set(shown)) == len(shown) and len(find_jumps(seconds, step, resets)) > 0
 
 
 def _differ(old: Image.Image, new: Image.Image) -> bool:

@@ -1,6 +1,7 @@
 """Network inputs from a file or from memory: one decoding pass feeds every backbone."""
 
 import os
+import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
@@ -20,6 +21,7 @@ from graphshot.pipeline.images import (
     frame_image,
     open_pictures,
 )
+from graphshot.pipeline.media import IMAGE_SIGNATURE
 from graphshot.pipeline.settings import Settings
 from graphshot.pipeline.sources import File, decoder_errors, holds_image
 from graphshot.pipeline.video.clips import Clips, plan_clips
@@ -35,6 +37,8 @@ ACCEPTED = (
     "pass a path, a file's bytes, a PIL image, or a uint8 array of shape (height, width, 3) "
     "or (frames, height, width, 3)"
 )
+
+_lazy_reading = threading.Lock()  # Threads may share a Pillow image that has yet to read its file.
 
 
 class Samples(NamedTuple):
@@ -82,7 +86,7 @@ def _content(source: object) -> File | Pictures:
         return path
     if isinstance(source, bytes | bytearray | memoryview):
         return bytes(source)
-    if isinstance(source, Image.Image) and (data := _unread_file(source)):
+    if isinstance(source, Image.Image) and (data := unread_file(source)):
         return data
     several = isinstance(source, list | tuple) or getattr(source, "ndim", 0) == 4
     frames: Any = source if several else [source]
@@ -91,16 +95,17 @@ def _content(source: object) -> File | Pictures:
     return Pictures(lambda number: _to_image(frames[number]), len(frames))
 
 
-def _unread_file(image: Image.Image) -> bytes | None:
+def unread_file(image: Image.Image) -> bytes | None:
     """The file behind an image fresh from ``Image.open``: it decodes faster, and exactly alike."""
-    stream = getattr(image, "fp", None)
-    if not stream or image._im is not None or stream.closed or image.tell():
-        return None
-    position = stream.tell()
-    stream.seek(0)
-    data: bytes = stream.read()
-    stream.seek(position)
-    return data if holds_image(data) or image.format == "GIF" else None
+    with _lazy_reading:
+        stream = getattr(image, "fp", None)
+        if not stream or image._im is not None or stream.closed or image.tell():
+            return None
+        position = stream.tell()
+        stream.seek(0)
+        data: bytes = stream.read()
+        stream.seek(position)
+    return data if IMAGE_SIGNATURE.match(data) or image.format == "GIF" else None
 
 
 def _to_image(picture: object) -> Image.Image:
@@ -116,6 +121,8 @@ def _to_image(picture: object) -> Image.Image:
         raise BadFileError(f"a {type(picture).__name__} is no picture; {ACCEPTED}")
     check_size(*picture.size)
     with decoder_errors(DAMAGED):
+        with _lazy_reading:
+            picture.load()
         return as_shown(picture)
 
 

@@ -66,13 +66,14 @@ def test_transparent_video_stays_visible(tmp_path, name, codec, pix_fmt, ink, gr
     assert was_misread(path)
 
 
-@pytest.mark.parametrize("starts", [(0, 100), (100, 0), (0, 0), (30, 5000, 2), (0, 90_000)])
+@pytest.mark.parametrize("starts", [(0, 100), (100, 0), (0, 0), (30, 5000, 2), (0, 90_000), (0, 0.1)])
 def test_a_clock_that_jumps_leaves_no_gap(tmp_path, starts):
     with (path := tmp_path / "joined.ts").open("wb") as joined:
-        for part, start in enumerate(starts):
-            pictures, times = [media.flat(50 + 60 * part)] * 10, start + np.arange(10) / 25
-            joined.write(media.write_video(tmp_path / "a.ts", pictures, times=times).read_bytes())
-    levels = np.repeat(50 + 60 * np.arange(len(starts)), 10)
+        for number, start in enumerate(starts):
+            pictures, times = [media.flat(50 + 60 * number)] * 30, start + np.arange(30) / 25
+            part = media.write_video(tmp_path / "a.ts", pictures, times=times, options={"bf": "0"})
+            joined.write(part.read_bytes())
+    levels = np.repeat(50 + 60 * np.arange(len(starts)), 30)
     np.testing.assert_allclose(framed(path).mean(axis=(1, 2, 3, 4)), levels, atol=3)
     assert was_misread(path) == (starts != (0, 0))
 

@@ -55,7 +55,7 @@ def test_a_few_clips_are_spread_evenly(tmp_path, suffix, monkeypatch):
     assert numbers_of(path, clips=1)[0] == [[*range(56, 64)]]
 
 
-@pytest.mark.parametrize("suffix", ["mp4", "mkv"])
+@pytest.mark.parametrize("suffix", ["mp4", "mkv", "ts", "flv", "avi"])
 @pytest.mark.parametrize("gop", ["open-gop=0", "open-gop=1"])
 def test_seeking_gives_the_frames_that_plain_decoding_gives(tmp_path, suffix, gop):
     pictures = [np.roll(media.quadrants(), shift, axis=1) for shift in range(200)]
@@ -67,6 +67,29 @@ def test_seeking_gives_the_frames_that_plain_decoding_gives(tmp_path, suffix, go
     with reader.open_video(path) as video:
         for number, frame in zip(wanted, video.frames(wanted), strict=True):
             np.testing.assert_array_equal(frame.to_ndarray(), plain[number])
+
+
+@pytest.mark.parametrize(
+    "name, codec, pix_fmt, most",
+    [
+        ("a.ts", "h264", "yuv420p", 40),
+        ("a.avi", "mjpeg", "yuvj420p", 2),
+        ("a.mov", "prores", "yuv422p10le", 2),
+    ],
+)
+def test_no_more_is_decoded_than_needed(tmp_path, monkeypatch, name, codec, pix_fmt, most):
+    monkeypatch.setattr(reader, "KEPT_PIXELS", 0)
+    path = media.write_video(tmp_path / name, media.counting(100), 25, codec, pix_fmt)
+    with reader.open_video(path) as video:
+        levels = [frame.to_ndarray(format="rgb24").mean() for frame in video.frames([10, 25])]
+        assert video._decoded <= most and len(video.times) == 100
+    np.testing.assert_allclose(levels, [20, 50], atol=1.9)
+
+
+def test_a_broadcast_may_start_between_key_frames(tmp_path):
+    data = media.write_counting(tmp_path / "a.ts", 40).read_bytes()
+    (path := tmp_path / "late.ts").write_bytes(data[188 * 9 :])
+    assert numbers_of(path)[0][0] == [*range(10, 18)]
 
 
 def test_stride_one_centres_a_clip_on_each_frame(tmp_path):

@@ -12,7 +12,7 @@ import numpy as np
 from graphshot.errors import BadFileError
 from graphshot.pipeline.framing import Framing
 from graphshot.pipeline.sources import CUT_OFF, File, decoder_errors, open_file
-from graphshot.pipeline.video.clock import frame_times
+from graphshot.pipeline.video.clock import find_jumps, frame_times
 from graphshot.pipeline.video.framer import Framer
 from graphshot.pipeline.video.truncation import is_cut_off
 
@@ -21,6 +21,7 @@ MAX_FRAME_PIXELS = 8192 * 8192
 MAX_DAMAGED_SHARE = 0.05
 KEPT_PIXELS = 100_000_000
 SEEK_AFTER_FRAMES = 16
+PROGRESSIVE = 1  # FFmpeg's field order; 0 is unknown.
 
 # Playlists and concat lists are formats too, and would open other files or URLs.
 FORMATS = (
@@ -102,13 +103,13 @@ class Video:
         self._decoded = self._damaged = 0
         self._open()
         self._kept: list[av.VideoFrame] = []
-        # Only MP4 and Matroska promise one packet a frame, stamped with its time.
         self._indexed = self._container.format.name.startswith(("mov", "matroska"))
-        stamps, last_length = self._scan_packets() if self._indexed else ([], 0)
-        if not (stamps and _distinct(stamps) and (np.diff(self._keys) > 0).all()):
-            if self._indexed:
+        self._stamped = self._indexed or self._has_a_packet_a_frame()
+        stamps, last_length = self._scan_packets() if self._stamped else ([], 0)
+        if not (stamps and self._are_frame_times(stamps)):
+            if self._stamped:
                 self._open()
-            self._indexed = False
+            self._stamped = False
             stamps, last_length = self._scan_frames()
         if not stamps:
             raise BadFileError(NO_FRAME)
@@ -121,7 +122,7 @@ class Video:
             return
         with decoder_errors(UNREADABLE):
             self._open()
-            yield from self._seek_frames(numbers) if self._indexed else self._count_frames(numbers)
+            yield from self._seek_frames(numbers) if self._stamped else self._count_frames(numbers)
 
     def framer(self, framing: Framing) -> Framer:
         return Framer(framing, float(self._stream.sample_aspect_ratio or 1))
@@ -137,6 +138,20 @@ class Video:
         self._codec: Any = av.CodecContext.create(decoder, "r") if decoder else codec
         self._codec.thread_type, self._codec.thread_count = "AUTO", self._threads
 
+    def _has_a_packet_a_frame(self) -> bool:
+        """MP4 and Matroska promise it. Elsewhere it saves decoding a long video twice."""
+        codec = self._stream.codec_context
+        whole_frames = codec.name in ("h264", "hevc") and codec.field_order <= PROGRESSIVE
+        if self._container.format.name == "avi":  # Its stamps are in the order of decoding.
+            return codec.name == "mjpeg" or (whole_frames and not codec.has_b_frames)
+        return whole_frames and self._container.format.name in ("mpegts", "flv")
+
+    def _are_frame_times(self, stamps: list[Any]) -> bool:
+        """Not if the clock was reset, or a broadcast starts with frames that cannot be decoded."""
+        if self._runs_back or not (_distinct(stamps) and (np.diff(self._keys) > 0).all()):
+            return False
+        return self._indexed or self._keys[:1].tolist() == stamps[:1] == [min(stamps)]
+
     def _packets(self) -> Iterator[av.Packet]:
         partial = False
         for packet in self._container.demux(self._stream):
@@ -151,6 +166,8 @@ class Video:
         """Like a player, step over a little damage. Unwanted frames are skipped where possible."""
         codec = self._codec
         for packet in self._packets():
+            if wanted is not None and packet.pts not in wanted and codec.codec.intra_only:
+                continue
             self._decoded += 1
             if wanted is not None:
                 codec.skip_frame = "DEFAULT" if packet.pts in wanted else "NONREF"
@@ -168,14 +185,17 @@ class Video:
             raise BadFileError(f"{self._damaged} of {self._decoded} frames are damaged")
 
     def _scan_packets(self) -> tuple[list[int | None], int]:
-        stamps, keys, length = [], [], 0
+        stamps, keys, clock, length = [], [], [], 0
         for packet in self._packets():
+            if packet.dts is not None:
+                clock.append(packet.dts)
             if not packet.is_discard:
                 stamps.append(packet.pts)
                 length = packet.duration or 0
                 if packet.is_keyframe:
                     keys.append(packet.pts or 0)
         self._keys = np.array(keys)
+        self._runs_back = len(find_jumps(np.array(clock), 0, resets=False)) > 0
         return stamps, length
 
     def _scan_frames(self) -> tuple[list[int | None], int]:
@@ -195,7 +215,7 @@ class Video:
         step = 1 / float(self._stream.guessed_rate or 25)
         if _distinct(stamps) and (tick := self._stream.time_base):
             self._stamps = np.sort(np.array(stamps))
-            ticks = self._stamps if self._indexed else np.array(stamps)
+            ticks = self._stamps if self._stamped else np.array(stamps)
             resets = self._container.format.name in RESETTING_FORMATS
             self.times = frame_times((ticks - self._stamps[0]) * float(tick), step, resets)
             step = max(last_length, 0) * float(tick) or step
@@ -218,7 +238,8 @@ class Video:
             stamp = self._stamps[number]
             key = np.searchsorted(self._keys, stamp, side="right") - 1
             if (
-                key > 0
+                self._indexed
+                and key > 0
                 and np.searchsorted(self._stamps, self._keys[key]) > reached + SEEK_AFTER_FRAMES
             ):
                 self._container.seek(int(self._keys[key]), stream=self._stream)
