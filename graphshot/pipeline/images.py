@@ -90,10 +90,12 @@ def as_shown(image: Image.Image) -> Image.Image:
 def frame_image(image: Image.Image, framing: Framing) -> np.ndarray:
     """The network's view of an image: uint8 of shape (side, side, 3)."""
     width, height = framing.scaled(*image.size)
+    resampling = Image.Resampling[framing.interpolation.upper()]
+    if framing.letterbox:
+        return framing.square(np.asarray(image.resize((width, height), resampling)))
     left, top = framing.corner(width, height)
     across, down, side = image.width / width, image.height / height, framing.side
     right, bottom = min((left + side) * across, image.width), min((top + side) * down, image.height)
-    resampling = Image.Resampling[framing.interpolation.upper()]
     box = (left * across, top * down, right, bottom)
     return np.asarray(image.resize((side, side), resampling, box=box))
 

@@ -1,7 +1,8 @@
 """Which files release 0.1.0 gave a wrong vector, so that only those are computed again."""
 
-from itertools import islice
+import os
 from pathlib import Path
+from typing import Any
 
 import av
 import numpy as np
@@ -16,7 +17,7 @@ from graphshot.pipeline.video import framer, reader
 from graphshot.pipeline.video.clock import find_jumps
 
 ROUNDING_LEVELS = 2
-TRANSPARENT_FRAMES_CHECKED = 32
+FRAMES_COMPARED = 16
 
 
 def was_misread(path: Path) -> bool:
@@ -27,7 +28,7 @@ def was_misread(path: Path) -> bool:
                 return True
             return _image_was_misread(path) if is_image(path.name) else _video_was_misread(path)
     except BadFileError:
-        return path.is_file()
+        return os.access(path, os.R_OK)
 
 
 def _image_was_misread(path: Path) -> bool:
@@ -64,37 +65,33 @@ def _video_was_misread(path: Path) -> bool:
     reader.check_whole(path)
     with reader.open_container(path) as container:
         stream = reader.main_stream(container)
-        if stream is not reader.video_streams(container)[0] or reader.alpha_decoder(stream):
+        codec = stream.codec_context
+        if stream is not reader.video_streams(container)[0]:
             return True
-        return _colours_changed(container, stream) or _clock_jumps(path)
-
-
-def _colours_changed(container: av.container.InputContainer, stream: av.VideoStream) -> bool:
-    """The stream's header tells all but whether a channel for transparency is used."""
-    codec = stream.codec_context
-    if codec.format is None:
-        return False
-    if framer.is_hdr(codec) or framer.assumed_colorspace(codec):
-        return True
-    return framer.has_alpha(codec.format) and any(
-        _differ(frame.to_image(), framer.without_transparency(frame).to_image())
-        for frame in islice(container.decode(stream), TRANSPARENT_FRAMES_CHECKED)
-    )
-
-
-def _clock_jumps(path: Path) -> bool:
-    with reader.open_container(path) as container:
-        if container.format.name == "avi":  # It has no clock, only a rate.
+        if framer.is_hdr(codec) or framer.assumed_colorspace(codec) or _clock_jumps(stream):
+            return True
+        unusual = codec.format and framer.may_need_repainting(codec.format)
+        if not (unusual or reader.alpha_decoder(stream)):
             return False
-        stream = reader.main_stream(container)
-        stamps = [(packet.dts, packet.pts) for packet in container.demux(stream) if packet.size]
-        step = 1 / float(stream.guessed_rate or 25)
-        seconds = np.array([dts for dts, _ in stamps if dts is not None]) * float(stream.time_base or 0)
-        resets = container.format.name in reader.RESETTING_FORMATS
-    # Where stamps repeat, it counted the frames, as is still done.
+    with reader.open_video(path) as video:
+        numbers = range(0, len(video.times), 1 + len(video.times) // FRAMES_COMPARED)
+        frames = video.frames(numbers)
+        return any(_differ(frame.to_image(), framer.repaint(frame).to_image()) for frame in frames)
+
+
+def _clock_jumps(stream: av.VideoStream) -> bool:
+    container: Any = stream.container
+    if container.format.name not in reader.RESETTING_FORMATS:
+        return False
+    stamps = [(packet.dts, packet.pts) for packet in container.demux(stream) if packet.size]
     shown = [pts for _, pts in stamps if pts is not None]
-    return len(set(shown)) == len(shown) and len(find_jumps(seconds, step, resets)) > 0
+    if len(set(shown)) < len(shown):  # Then it counted the frames, as is still done.
+        return False
+    seconds = np.array([dts for dts, _ in stamps if dts is not None]) * float(stream.time_base or 0)
+    return len(find_jumps(seconds, 1 / float(stream.guessed_rate or 25), resets=True)) > 0
 
 
 def _differ(old: Image.Image, new: Image.Image) -> bool:
-    return old.size != new.size or np.max(ImageChops.difference(old, new)) > ROUNDING_LEVELS
+    if old.size != new.size:
+        return True
+    return int(np.asarray(ImageChops.difference(old, new)).max()) > ROUNDING_LEVELS

@@ -41,10 +41,11 @@ def test_transparency_shows_white(tmp_path):
 
 
 @pytest.mark.parametrize("orientation, turns", [(3, 2), (6, 1), (8, 3)])
-def test_exif_rotation(tmp_path, orientation, turns):
+@pytest.mark.parametrize("name", ["a.jpg", "a.tif", "a.heic", "a.avif"])
+def test_exif_rotation(tmp_path, name, orientation, turns):
     exif, upright = Image.Exif(), media.quadrants(640, 480)
     exif[0x0112] = orientation
-    path = media.write_image(tmp_path / "a.jpg", np.rot90(upright, turns), exif=exif)
+    path = media.write_image(tmp_path / name, np.rot90(upright, turns), exif=exif.tobytes())
     picture = frame_image(read_image(path, short_side=8), Framing(8, short_side=8))
     np.testing.assert_allclose(picture[1::5, 1::5], upright[::479, ::639], atol=8)
 
@@ -66,3 +67,8 @@ def test_a_cut_off_image_fails(tmp_path, name):
     path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
     with pytest.raises(BadFileError, match=r"damaged|cut off"):
         read_image(path)
+
+
+def test_a_letterbox_keeps_the_whole_picture_and_its_shape():
+    picture = frame_image(Image.new("RGB", (80, 40), "white"), Framing(8, letterbox=True))
+    assert (picture[2:6] == 255).all() and not picture[:2].any() and not picture[6:].any()

@@ -158,6 +158,7 @@ def exif(*entries):
     ],
     ids=["wrong types", "wild pointer", "unknown turn", "turn as text", "nonsense"],
 )
+@pytest.mark.filterwarnings("ignore::UserWarning")
 def test_odd_exif(tmp_path, suffix, tags, turns):
     path = media.write_image(tmp_path / f"a.{suffix}", np.rot90(COLOUR, turns), exif=tags)
     assert_shows(path, COLOUR, levels=12)

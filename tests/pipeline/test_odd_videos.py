@@ -1,7 +1,5 @@
 """Each video is compared with what a player shows."""
 
-import os
-
 import av
 import numpy as np
 import pytest
@@ -66,7 +64,27 @@ def test_transparent_video_stays_visible(tmp_path, name, codec, pix_fmt, ink, gr
     assert was_misread(path)
 
 
-@pytest.mark.parametrize("starts", [(0, 100), (100, 0), (0, 0), (30, 5000, 2), (0, 90_000), (0, 0.1)])
+def test_an_unused_channel_for_transparency_was_not_misread(tmp_path):
+    opaque = [np.full((32, 32, 4), 255, np.uint8)] * 3
+    assert not was_misread(
+        media.write_video(tmp_path / "a.webm", opaque, 25, "libvpx-vp9", "yuva420p")
+    )
+
+
+@pytest.mark.parametrize("scale, offset", [(257, 0), (16, 0), (5, 29_000)])
+def test_sixteen_bit_grey_video_keeps_its_contrast(tmp_path, scale, offset):
+    grey = media.scene()[..., 0]
+    frame = av.VideoFrame.from_ndarray(grey * np.uint16(scale) + np.uint16(offset), "gray16le")
+    with av.open(path := tmp_path / "a.mkv", "w") as container:
+        stream = container.add_stream("ffv1", 25, width=frame.width, height=frame.height)
+        stream.codec_context.pix_fmt = "gray16le"
+        container.mux([*stream.encode(frame), *stream.encode()])
+    assert abs(framed(path) - framed(grey)).max() <= 5 and was_misread(path) == (scale != 257)
+
+
+@pytest.mark.parametrize(
+    "starts", [(0, 100), (100, 0), (0, 0), (30, 5000, 2), (0, 90_000), (0, 0.1)]
+)
 def test_a_clock_that_jumps_leaves_no_gap(tmp_path, starts):
     with (path := tmp_path / "joined.ts").open("wb") as joined:
         for number, start in enumerate(starts):
@@ -142,4 +160,4 @@ def test_ordinary_videos_were_not_misread(sample_data):
         *(sample_data / "hmdb51").rglob("*.avi"),
         *(sample_data / "kinetics400").rglob("*.mp4"),
     ]
-    assert paths and not [os.fspath(path) for path in paths if was_misread(path)]
+    assert paths and not [path.name for path in paths if was_misread(path)]

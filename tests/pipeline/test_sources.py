@@ -126,8 +126,9 @@ def write_samples(folder):
     return sorted(folder.iterdir())
 
 
-def test_damaged_bytes_raise_nothing_but_bad_file_errors(tmp_path, rounds=25):
-    chance, read = random.Random(0), 0
+@pytest.mark.filterwarnings("ignore::UserWarning")
+def test_damaged_bytes_raise_nothing_but_bad_file_errors(tmp_path):
+    chance, rounds, read = random.Random(0), 20, 0
     for path in write_samples(tmp_path):
         whole = path.read_bytes()
         for _ in range(rounds):

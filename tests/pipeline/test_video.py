@@ -32,6 +32,11 @@ def corners(path):
     return picture[[1, 1, 6, 6], [1, 6, 1, 6]].astype(int)
 
 
+def decode_all(path):
+    with av.open(path) as container:
+        return np.array([frame.to_ndarray(format="rgb24") for frame in container.decode(video=0)])
+
+
 UPRIGHT = [media.RED, media.GREEN, media.BLUE, media.WHITE]
 
 
@@ -61,12 +66,11 @@ def test_seeking_gives_the_frames_that_plain_decoding_gives(tmp_path, suffix, go
     pictures = [np.roll(media.quadrants(), shift, axis=1) for shift in range(200)]
     options = {"x264-params": f"keyint=24:bframes=3:b-adapt=0:scenecut=0:{gop}"}
     path = media.write_video(tmp_path / f"a.{suffix}", pictures, options=options)
-    with av.open(path) as container:
-        plain = [frame.to_ndarray() for frame in container.decode(video=0)]
+    plain = decode_all(path)
     wanted = [1, 47, 48, 95, 96, 143, 170, 199]
     with reader.open_video(path) as video:
         for number, frame in zip(wanted, video.frames(wanted), strict=True):
-            np.testing.assert_array_equal(frame.to_ndarray(), plain[number])
+            np.testing.assert_array_equal(frame.to_ndarray(format="rgb24"), plain[number])
 
 
 @pytest.mark.parametrize(
@@ -81,13 +85,14 @@ def test_no_more_is_decoded_than_needed(tmp_path, monkeypatch, name, codec, pix_
     monkeypatch.setattr(reader, "KEPT_PIXELS", 0)
     path = media.write_video(tmp_path / name, media.counting(100), 25, codec, pix_fmt)
     with reader.open_video(path) as video:
-        levels = [frame.to_ndarray(format="rgb24").mean() for frame in video.frames([10, 25])]
+        found = [frame.to_ndarray(format="rgb24") for frame in video.frames([10, 25])]
         assert video._decoded <= most and len(video.times) == 100
-    np.testing.assert_allclose(levels, [20, 50], atol=1.9)
+    np.testing.assert_array_equal(found, decode_all(path)[[10, 25]])
 
 
 def test_a_broadcast_may_start_between_key_frames(tmp_path):
-    data = media.write_counting(tmp_path / "a.ts", 40).read_bytes()
+    options = {"qp": "0", "x264-params": "keyint=10:scenecut=0"}
+    data = media.write_counting(tmp_path / "a.ts", 40, options=options).read_bytes()
     (path := tmp_path / "late.ts").write_bytes(data[188 * 9 :])
     assert numbers_of(path)[0][0] == [*range(10, 18)]
 

@@ -10,10 +10,11 @@ from PIL import Image
 from graphshot.errors import BadFileError
 from graphshot.pipeline.framing import Framing
 from graphshot.pipeline.sources import decoder_errors
-from graphshot.pipeline.tones import HLG, PQ, flatten, tone_map
+from graphshot.pipeline.tones import HLG, PQ, flatten, to_eight_bits, tone_map
 
 MAX_ASPECT = 100
 UNSPECIFIED = 2  # In ITU-T H.273.
+SENSOR_LAYOUTS = ("gray16", "grayf32")
 
 Tagged = av.VideoFrame | av.VideoCodecContext
 
@@ -33,18 +34,16 @@ class Framer:
         shown = frame.width * self._pixel_aspect, frame.height
         if max(shown) > MAX_ASPECT * min(shown):
             raise BadFileError(f"one side is more than the limit of {MAX_ASPECT} times the other")
-        opaque = without_transparency(frame)
+        plain = repaint(frame)
         scaled = self._reformatter.reformat(
-            opaque,
+            plain,
             *self._framing.scaled(*shown),
             "rgb48le" if is_hdr(frame) else "rgb24",
-            src_colorspace=assumed_colorspace(opaque),
+            src_colorspace=assumed_colorspace(plain),
             interpolation=self._framing.interpolation.upper(),
             threads=1,
         )
-        picture = self._upright(scaled.to_ndarray(), frame)
-        left, top = self._framing.corner(picture.shape[1], picture.shape[0])
-        picture = picture[top : top + self._framing.side, left : left + self._framing.side]
+        picture = self._framing.square(self._upright(scaled.to_ndarray(), frame))
         return tone_map(picture, frame.color_trc) if is_hdr(frame) else picture
 
     def _upright(self, picture: np.ndarray, frame: av.VideoFrame) -> np.ndarray:
@@ -73,16 +72,20 @@ def assumed_colorspace(frame: Tagged) -> str | None:
     return "ITU709" if long >= 1280 or short > 576 or is_hdr(frame) else None
 
 
-def has_alpha(layout: av.VideoFormat) -> bool:
-    return layout.has_palette or any(part.is_alpha for part in layout.components)
+def may_need_repainting(layout: av.VideoFormat) -> bool:
+    alpha = layout.has_palette or any(part.is_alpha for part in layout.components)
+    return alpha or layout.name.startswith(SENSOR_LAYOUTS)
 
 
-def without_transparency(frame: av.VideoFrame) -> av.VideoFrame:
-    if not has_alpha(frame.format):
+def repaint(frame: av.VideoFrame) -> av.VideoFrame:
+    """The frame itself, unless it is transparent or holds a sensor's numbers."""
+    if not may_need_repainting(frame.format):
         return frame
+    if frame.format.name.startswith(SENSOR_LAYOUTS):
+        return av.VideoFrame.from_ndarray(to_eight_bits(frame.to_ndarray()), "gray")
     pixels = frame.to_ndarray(format="rgba", src_colorspace=assumed_colorspace(frame))
     alpha = pixels[..., 3]
     # Screen recorders leave the fourth byte at zero under a picture that is meant to be seen.
     if alpha.min() == 255 or (not alpha.any() and (pixels != pixels[0, 0]).any()):
         return frame
-    return av.VideoFrame.from_image(flatten(Image.fromarray(pixels)))
+    return av.VideoFrame.from_ndarray(np.asarray(flatten(Image.fromarray(pixels))), "rgb24")
