@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 
 from graphshot.errors import GraphshotError
-from graphshot.pipeline.atomic import replacing
+from graphshot.pipeline.atomic import flush_to_disk, replacing
 
 log = logging.getLogger(__name__)
 os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
@@ -38,31 +38,60 @@ def file_hash(path: Path, algorithm: str = "sha256") -> str:
 
 
 def download(url: str, checksum: str | None) -> Path:
-    """Fetch a file once. ``checksum`` is ``algorithm:digest``, as in :func:`file_hash`."""
+    """Fetch a file into the cache, once."""
+    from filelock import FileLock
+
+    source = hashlib.sha256(f"{url} {checksum}".encode()).hexdigest()[:16]
+    path = cache_folder("downloads") / f"{source}-{url.rpartition('/')[2]}"
+    if path.exists():  # The cache may be read-only.
+        return path
+    with FileLock(cache_folder("locks") / source):
+        return fetch(url, path, checksum)
+
+
+def fetch(url: str, path: Path, checksum: str | None = None) -> Path:
+    """Download unless ``path`` exists, going on from where an earlier call was cut off.
+
+    ``checksum`` is ``algorithm:digest``, as in :func:`file_hash`.
+    """
     from http.client import HTTPException
-    from urllib.request import urlopen
+    from urllib.request import Request, urlopen
 
     from tqdm import tqdm
 
-    name = url.rpartition("/")[2]
-    source = hashlib.sha256(f"{url} {checksum}".encode()).hexdigest()[:16]
-    path = cache_folder("downloads") / f"{source}-{name}"
     if path.exists():
         return path
-    with replacing(path) as temporary:
-        try:
-            with urlopen(url, timeout=30) as response, temporary.open("wb") as file:
-                size = response.length
-                with tqdm.wrapattr(file, "write", total=size, desc=name, disable=None) as counted:
-                    shutil.copyfileobj(response, counted)
-                if response.length:
-                    raise ConnectionError("the transfer was cut off")
-        except (OSError, HTTPException) as error:
-            raise GraphshotError(f"Cannot download {url} ({error}). Check the network.") from None
-        algorithm, _, expected = (checksum or "").partition(":")
-        if checksum and file_hash(temporary, algorithm) != expected:
-            raise GraphshotError(f"{url} does not have the expected hash. Check any proxy; retry.")
-    return path
+    path.parent.mkdir(parents=True, exist_ok=True)
+    part, version = (path.with_name(f"{path.name}.{end}") for end in ("part", "version"))
+    start, headers = 0, {}
+    if part.exists() and version.exists() and (tag := version.read_text()):
+        # One byte early, since the range after a whole file is an error. If the file has changed,
+        # the server sends all of it.
+        start = max(part.stat().st_size - 1, 0)
+        headers = {"Range": f"bytes={start}-", "If-Range": tag}
+    try:
+        with (
+            urlopen(Request(url, headers=headers), timeout=30) as response,
+            part.open("ab") as file,
+        ):
+            file.truncate(start if response.status == 206 else 0)
+            version.write_text(response.headers["ETag"] or response.headers["Last-Modified"] or "")
+            name, size = url.rpartition("/")[2], response.length
+            with tqdm.wrapattr(file, "write", total=size, desc=name, disable=None) as counted:
+                shutil.copyfileobj(response, counted)
+            if response.length:
+                raise ConnectionError("the transfer was cut off")
+    except (OSError, HTTPException) as error:
+        raise GraphshotError(
+            f"Cannot download {url} ({error}). Check the network and the disk; a rerun resumes."
+        ) from None
+    version.unlink()
+    algorithm, _, expected = (checksum or "").partition(":")
+    if checksum and file_hash(part, algorithm) != expected:
+        part.unlink()
+        raise GraphshotError(f"{url} does not have the expected hash. Check any proxy; retry.")
+    flush_to_disk(part)
+    return part.replace(path)
 
 
 def hub_snapshot(repo: str, revision: str | None = None) -> Path:

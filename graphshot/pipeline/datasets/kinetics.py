@@ -16,22 +16,22 @@ def label_kinetics(listing: Listing) -> Listing:
         row["youtube_id"]: (row["label"], split)
         for row, split in split_rows(listing, ("label", "youtube_id"))
     }
-    replaced = {file_name(item.path) for item in listing.items if _is_replacement(item)}
-    originals = (
-        {file_name(i.path): i for i in listing.items if not _is_replacement(i)} if replaced else {}
-    )
-    items = []
+    copies: dict[str, list[Item]] = {}
     for item in listing.items:
-        name = file_name(item.path)
-        if name in replaced and not _is_replacement(item):
-            continue
+        copies.setdefault(file_name(item.path), []).append(item)
+    items = []
+    for name, found in copies.items():
         video = match[1] if (match := NAME.fullmatch(name)) else ""
-        # Without a CSV, a replacement belongs wherever its original was.
-        placed = originals.get(name, item._replace(label="")) if _is_replacement(item) else item
-        label, split = entries.get(video, (placed.label, placed.split))
-        items.append(Item(item.path, item.size, item.key, label, video, split))
+        found.sort(key=lambda item: (not _is_replacement(item), item.path.count("/")))
+        # CVDF's arrange_by_classes.py links each listed clip a second time, deeper down.
+        for item in found[:1] if video in entries or _is_replacement(found[0]) else found:
+            # Without a CSV, a replacement belongs wherever its original was.
+            placed = found[-1] if _is_replacement(item) else item
+            guess = "" if _is_replacement(placed) else placed.label
+            label, split = entries.get(video, (guess, placed.split))
+            items.append(item._replace(label=label, group=video, split=split))
     missing = len(entries.keys() - {item.group for item in items})
-    return replace(listing, items=items, missing=missing)
+    return replace(listing, items=sorted(items), missing=missing)
 
 
 def _is_replacement(item: Item) -> bool:
