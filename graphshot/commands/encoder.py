@@ -5,7 +5,6 @@ import click
 from graphshot.commands.shared import (
     PATH,
     POSITIVE,
-    common_options,
     describe_protocol,
     describe_scores,
     device_option,
@@ -27,8 +26,8 @@ from graphshot.commands.shared import (
 @click.option("--alpha", type=float, help="The class loss's share of the loss.  [default: 0.1]")
 @click.option("--senses", type=PATH, help="WordNet senses for the class names.")
 @device_option
-@common_options
-def train_encoder(as_json: bool, store: str, **options: Any) -> None:
+@click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+def train_encoder(as_json: bool, **options: Any) -> None:
     """Train the small Conv4 image encoder. A rerun resumes."""
     import graphshot
 

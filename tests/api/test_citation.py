@@ -7,14 +7,14 @@ import pytest
 import torch
 from torch_geometric.data import Data
 
-from graphshot.api.nodes import classify_nodes
-from graphshot.api.reproduce.citation import citation_tables
-from graphshot.api.reproduce.journal import Journal
 from graphshot.api.train import train
 from graphshot.errors import GraphshotError
 from graphshot.trainer.papers.citation import methods
 from graphshot.trainer.papers.citation.gcn import GcnRecipe
 from graphshot.trainer.papers.citation.planetoid import read_planetoid
+from graphshot.trainer.papers.citation.program import classify_nodes
+from graphshot.trainer.papers.citation.tables import citation_tables
+from graphshot.trainer.papers.journal import Journal
 
 QUICK = GcnRecipe(width=16, epochs=40, update_every=10, rate=0.05)
 NODES = torch.arange(90)
@@ -121,7 +121,9 @@ def test_a_bad_graph_gets_its_cause(changes, message):
     ("options", "message"),
     [
         ({}, "no Cora under .*kimiyoung/planetoid"),
-        ({"kg": "a-kg", "shots": 5}, "Leave out --kg, --shots"),
+        ({"kg": "a-kg", "shots": 5}, "--kg, --shots would have no effect"),
+        ({"features": "x", "senses": "y"}, "--features, --senses would"),
+        ({"split": "half"}, "--split would"),
         ({"method": "auto", "recipe": "paper"}, "not the paper's"),
     ],
 )
@@ -156,11 +158,15 @@ def test_train_saves_predictions_and_leaves_the_root_alone(cora, tmp_path):
 
 
 def test_the_tables_resume_and_name_what_they_skip(cora, tmp_path, monkeypatch):
-    first, second = citation_tables(cora, Journal(tmp_path / "journal.json"), 1, "cpu")
+    first, rivals, second = citation_tables(cora, Journal(tmp_path / "journal.json"), 1, "cpu")
     scores = {row.label: row.ours.mean for row in first.rows if row.ours}
     assert list(scores) == ["Cora, gcn", "Cora, adaptive-gcn", "Cora, auto"]
     assert scores["Cora, auto"] > scores["Cora, gcn"] + 2
     assert all(row.ours is None and "ind.pubmed" in row.note for row in second.rows)
 
     monkeypatch.delattr(methods.NodeTrainer, "answer")
-    assert citation_tables(cora, Journal(tmp_path / "journal.json"), 1, "cpu") == [first, second]
+    assert citation_tables(cora, Journal(tmp_path / "journal.json"), 1, "cpu") == [
+        first,
+        rivals,
+        second,
+    ]

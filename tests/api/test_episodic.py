@@ -3,6 +3,7 @@
 import io
 import json
 import zipfile
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -10,10 +11,10 @@ from click.testing import CliRunner
 from PIL import Image
 
 import graphshot
-from graphshot.api.encoder import train_encoder
 from graphshot.commands.main import main
 from graphshot.errors import GraphshotError
-from graphshot.trainer.papers.episodic.ablation import Ablation
+from graphshot.trainer.papers.episodic.conv4 import train_encoder
+from graphshot.trainer.papers.episodic.tables import Ablation
 
 
 @pytest.fixture(scope="module")
@@ -38,15 +39,20 @@ def photos(sample_data, tmp_path_factory):
     return root
 
 
-def test_the_default_gnn_beats_class_means_and_wordnet_adds_to_it(dinov2, tmp_path):
-    training = graphshot.train(store=dinov2, kg="wordnet", episodes=1000, out=tmp_path)
+@pytest.fixture(scope="module")
+def informed(dinov2):
+    return graphshot.train(store=dinov2, kg="wordnet", episodes=1000, out=dinov2.parent / "model")
+
+
+def test_the_default_gnn_beats_class_means_and_wordnet_adds_to_it(informed):
+    training = informed
     means = {score.method: score.mean for score in training.results}
     assert means["class-mean"] == pytest.approx(90.7, abs=1)
     for role in ("", " (validation)"):
         assert means[f"gnn+wordnet{role}"] > means[f"gnn{role}"] > means[f"class-mean{role}"] + 0.5
     assert training.protocol["classes"] == {"training": 64, "validation": 16, "test": 20}
-    assert (training.method, training.protocol["shots"]) == ("gnn", 1)
-    assert "house finch" in (tmp_path / "senses.csv").read_text()
+    assert (training.method, training.protocol["shots"]) == ("gnn+wordnet", 1)
+    assert "house finch" in (training.model / "senses.csv").read_text()
 
 
 def test_episodes_on_video_features_with_a_split_file(sample_data, tmp_path):
@@ -67,6 +73,8 @@ def test_episodes_on_video_features_with_a_split_file(sample_data, tmp_path):
         ({"graph_loss": "cosine"}, "Unknown graph loss 'cosine'"),
         ({"ways": 5, "few_shot": False}, "--zero-shot cannot be used in episodes"),
         ({"method": "gnn", "kg": "a-kg"}, "--kg a-kg cannot"),
+        ({"method": "ridge", "kg": "wordnet", "seeds": 2}, "--kg, --seeds would have no effect"),
+        ({"ways": 5, "root": "x", "broker": "redis://x"}, "--root, --broker would"),
     ],
 )
 def test_impossible_options_name_the_cause(dinov2, options, message):
@@ -109,11 +117,45 @@ def test_end_to_end_training_moves_the_encoder_by_the_loss_asked_for(photos, tmp
         train_encoder(photos, out=first.weights, graph_loss="none", **options)
 
 
+@pytest.mark.parametrize(
+    "flags",
+    ["--alpha 0", "--graph-loss none", "--end-to-end --graph-loss none --senses x", "--store x"],
+)
+def test_train_encoder_refuses_a_flag_that_it_would_ignore(flags):
+    result = CliRunner().invoke(main, ["train-encoder", *flags.split()])
+    assert result.exit_code and flags.split()[-2] in result.stderr
+
+
+def test_the_saved_gnn_uses_what_wordnet_knows_of_its_supports(dinov2, informed):
+    features, saved = (
+        graphshot.load_features(store=dinov2),
+        graphshot.load_classifier(informed.model),
+    )
+    test = features.select(features.splits == "test")
+    by_class = np.argsort(test.labels, kind="stable").reshape(20, -1)
+    names, nonsense = test.classes, [f"zzxqy{number:02}" for number in range(20)]
+
+    def answers(classifier, labels):
+        supported = (
+            classifier.with_supports(test.vectors[rows], labels) for rows in by_class.T[:8]
+        )
+        return np.array(
+            [one.probabilities(test.vectors[by_class[:, 8:].ravel()]) for one in supported]
+        )
+
+    truth, unaided = np.arange(20).repeat(52), answers(replace(saved, knowledge={}), names)
+    assert (
+        np.mean(answers(saved, names).argmax(-1) == truth)
+        > np.mean(unaided.argmax(-1) == truth) + 0.01
+    )
+    np.testing.assert_array_equal(answers(saved, nonsense), unaided)
+
+
 def test_the_table_from_stored_features_resumes(dinov2, tmp_path, monkeypatch):
     monkeypatch.setattr("graphshot.trainer.papers.episodic.pools.TUNING_EPISODES", 5)
-    options = {"store": dinov2, "out": tmp_path, "episodes": 20, "steps": 2}
+    options = {"store": dinov2, "out": tmp_path, "episodes": 20, "steps": 2, "seeds": 1}
     tables = graphshot.reproduce_shen(**options)
-    assert [table.title.count("15-way") for table in tables] == [0, 0, 1, 1]
+    assert [table.title.count("15-way") for table in tables] == [0, 0, 1, 1, 0]
     assert "not comparable" in tables[0].protocol
     rows = {row.label: row for row in tables[0].rows}
     both, alone = rows["GNN, class + graph loss"], rows["GNN, class loss"]
@@ -121,6 +163,8 @@ def test_the_table_from_stored_features_resumes(dinov2, tmp_path, monkeypatch):
     assert (both.paper, gain.paper) == (49.86, 1.27)
     assert gain.ours.mean == pytest.approx(both.ours.mean - alone.ours.mean)
     assert rows["Linear baseline"].ours.mean < 40 < 80 < rows["Default GNN"].ours.mean
-    assert rows["GNN, class + graph loss, end to end"].ours is None
+    assert (rows["MAML"].paper, rows["MAML"].ours) == (48.7, None)
+    assert tables[-1].rows[0].ours.mean == gain.ours.mean
+    assert "α = 0.9" in (tmp_path / "shen.md").read_text()
     monkeypatch.setattr(Ablation, "fit", None)
     assert graphshot.reproduce_shen(**options) == tables

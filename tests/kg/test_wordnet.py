@@ -71,9 +71,9 @@ def test_a_class_with_no_sense_is_named(name):
 def test_the_listed_senses_can_be_edited_and_read_back(tmp_path):
     classes = ["crane", "heron", "=sparrow"]
     listing = wordnet.senses_csv(wordnet.choose_senses(classes, {"=sparrow": "sparrow"}))
-    assert "\n'=sparrow," in listing
+    assert '\n"\'=sparrow",' in listing
     path = tmp_path / "senses.csv"
-    path.write_text(listing.replace(f"crane,{BIRD_CRANE}", f"crane,{MACHINE_CRANE}"))
+    path.write_text(listing.replace(BIRD_CRANE, MACHINE_CRANE))
     senses = wordnet.read_senses(path, classes)
     assert sense_of_first(classes, senses).wnid == MACHINE_CRANE
     assert wordnet.class_distances(classes, senses)[0, 1] > 10

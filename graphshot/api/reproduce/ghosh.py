@@ -3,12 +3,12 @@
 from dataclasses import replace
 from pathlib import Path
 
-from graphshot.api.reproduce.citation import citation_tables
 from graphshot.api.stores import store_url
 from graphshot.api.training.experiment import Experiment
 from graphshot.api.training.options import TrainOptions
 from graphshot.errors import GraphshotError
 from graphshot.pipeline.store import Store
+from graphshot.trainer.papers.citation.tables import citation_tables
 from graphshot.trainer.papers.journal import Journal
 from graphshot.trainer.papers.tables import Table, write_tables
 from graphshot.trainer.papers.transfer.reproduction import Reproduction

@@ -1,7 +1,5 @@
 """Choosing which sense of its name a class means."""
 
-import csv
-import io
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -11,6 +9,7 @@ from graphshot.errors import GraphshotError
 from graphshot.kg.names import WORDNET_ID, class_phrase
 from graphshot.kg.synsets import gloss, is_named, lemma, lineage, noun_senses
 from graphshot.pipeline.lists import read_table
+from graphshot.pipeline.spreadsheet import original_text, to_csv
 
 RANK_PENALTY = 0.06
 _FUNCTION_WORDS = frozenset({"are", "has", "his", "its", "out", "was", "who"})
@@ -96,7 +95,7 @@ def read_senses(path: Path | None, classes: Sequence[str]) -> dict[str, str]:
     """Overrides from a CSV with the columns ``class`` and ``sense`` (an id, or another noun)."""
     senses: dict[str, str] = {}
     for row in read_table(path, ["class", "sense"]) if path else []:
-        name = row["class"] if row["class"] in classes else row["class"].removeprefix("'")
+        name = row["class"] if row["class"] in classes else original_text(row["class"])
         if name not in classes:
             raise GraphshotError(
                 f"{path} gives a sense for {name!r}, which is not a class. "
@@ -107,13 +106,14 @@ def read_senses(path: Path | None, classes: Sequence[str]) -> dict[str, str]:
     return senses
 
 
-def senses_csv(senses: Sequence[Sense]) -> str:
-    """The chosen senses and their alternatives, as a file to edit and pass to ``--senses``."""
-    text = io.StringIO()
-    writer = csv.writer(text, lineterminator="\n")
-    writer.writerow(["class", "sense", "meaning", "alternatives"])
+def senses_table(senses: Sequence[Sense]) -> list[tuple[str, str, str, str]]:
+    """The chosen senses and their alternatives, as rows to edit and pass to ``--senses``."""
+    rows = [("class", "sense", "meaning", "alternatives")]
     for sense in senses:
-        name = f"'{sense.name}" if sense.name.startswith(tuple("=+-@")) else sense.name
         others = " | ".join(f"{wnid}: {gloss(wnid)}" for wnid in sense.alternatives)
-        writer.writerow([name, sense.wnid, f"{sense.lemma}: {sense.gloss}", others])
-    return text.getvalue()
+        rows.append((sense.name, sense.wnid, f"{sense.lemma}: {sense.gloss}", others))
+    return rows
+
+
+def senses_csv(senses: Sequence[Sense]) -> str:
+    return to_csv(senses_table(senses)).decode()

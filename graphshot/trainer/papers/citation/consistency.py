@@ -16,8 +16,8 @@ from graphshot.trainer.papers.citation.graph import NodeGraph, normalise_edges
 from graphshot.trainer.papers.citation.network import Weights, descend, random_parameter
 from graphshot.trainer.papers.citation.node_features import (
     principal_axes,
+    scale_principal_axes,
     similar_nodes,
-    stress_axes,
     unit_features,
 )
 from graphshot.trainer.papers.sparse import SparseMatrix
@@ -103,7 +103,7 @@ def train_consistent(
     adjacency = inputs.adjacency_with_similar if recipe.link_similar else inputs.adjacency
 
     def hidden(features: SparseMatrix) -> Tensor:
-        projected = features @ stress_axes(weights.first, inputs.axes, recipe.stress)
+        projected = features @ scale_principal_axes(weights.first, inputs.axes, recipe.stress)
         return (projected + (weights.first_bias - projected.mean(0))).relu_()
 
     def output(hidden: Tensor) -> Tensor:

@@ -14,7 +14,12 @@ from graphshot.errors import GraphshotError
 from graphshot.trainer.papers.citation.dropout import Dropout
 from graphshot.trainer.papers.citation.graph import NodeGraph
 from graphshot.trainer.papers.citation.learned_graph import UpdatedGraph, cosine_factor
-from graphshot.trainer.papers.citation.network import Checkpoint, Weights, descend, random_parameter
+from graphshot.trainer.papers.citation.network import (
+    EpochLogits,
+    Weights,
+    descend,
+    random_parameter,
+)
 from graphshot.trainer.papers.citation.soft_triple import soft_triple_loss
 from graphshot.trainer.papers.sparse import SparseMatrix
 
@@ -88,7 +93,7 @@ def initial_weights(graph: NodeGraph, width: int, generator: torch.Generator) ->
     )
 
 
-def train_plain(graph: NodeGraph, recipe: GcnRecipe, seed: int) -> Iterator[Checkpoint]:
+def train_plain(graph: NodeGraph, recipe: GcnRecipe, seed: int) -> Iterator[EpochLogits]:
     """Kipf and Welling's GCN, the paper's baseline. Yields after every epoch."""
     generator = torch.Generator().manual_seed(seed)
     weights = initial_weights(graph, recipe.width, generator)
@@ -102,10 +107,10 @@ def train_plain(graph: NodeGraph, recipe: GcnRecipe, seed: int) -> Iterator[Chec
         logits = train.output(dropout(train.hidden(weights)), weights)
         descend(optimiser, cross_entropy(logits, labels))
         kept = weights.copy()
-        yield Checkpoint(validation.logits(kept), partial(whole.logits, kept))
+        yield EpochLogits(validation.logits(kept), partial(whole.logits, kept))
 
 
-def train_adaptive(graph: NodeGraph, recipe: GcnRecipe, seed: int) -> Iterator[Checkpoint]:
+def train_adaptive(graph: NodeGraph, recipe: GcnRecipe, seed: int) -> Iterator[EpochLogits]:
     """Algorithm 1 with SoftTriple. Yields after every epoch that follows the first update."""
     if recipe.epochs <= recipe.update_every:
         raise GraphshotError(
@@ -138,7 +143,7 @@ def train_adaptive(graph: NodeGraph, recipe: GcnRecipe, seed: int) -> Iterator[C
         hidden = whole.hidden(weights)
         if epoch > recipe.update_every:
             kept = weights.copy()
-            yield Checkpoint(validation.output(hidden.detach(), kept), partial(whole.logits, kept))
+            yield EpochLogits(validation.output(hidden.detach(), kept), partial(whole.logits, kept))
         if epoch % recipe.update_every == 0:
             factor = cosine_factor(hidden.detach())
             train = convolutions(graph.train.nodes, factor)

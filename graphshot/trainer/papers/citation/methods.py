@@ -36,8 +36,8 @@ class Answer:
     chosen: tuple[str, ...] = ()
     """The candidates that ``auto`` averaged."""
 
-    def accuracy(self, labelled: Labelled) -> float:
-        return float(np.mean(self.probabilities[labelled.nodes].argmax(1) == labelled.labels))
+    def correct(self, labelled: Labelled) -> np.ndarray:
+        return self.probabilities[labelled.nodes].argmax(1) == labelled.labels
 
 
 @dataclass(frozen=True)
@@ -54,8 +54,8 @@ class NodeTrainer:
         if method == "gcn":
             probabilities = self._plain(seed)
         elif method == "adaptive-gcn":
-            checkpoints = train_adaptive(self.graph, self.recipe, seed)
-            probabilities = best_probabilities(checkpoints, self.graph)
+            epochs = train_adaptive(self.graph, self.recipe, seed)
+            probabilities = best_probabilities(epochs, self.graph)
         else:
             candidates = {
                 name: train_consistent(self.graph, self._inputs, recipe, seed * len(CANDIDATES) + i)
@@ -68,8 +68,8 @@ class NodeTrainer:
 
     def _plain(self, seed: int) -> Tensor:
         if seed not in self._plain_by_seed:
-            checkpoints = train_plain(self.graph, self.recipe, seed)
-            self._plain_by_seed[seed] = best_probabilities(checkpoints, self.graph)
+            epochs = train_plain(self.graph, self.recipe, seed)
+            self._plain_by_seed[seed] = best_probabilities(epochs, self.graph)
         return self._plain_by_seed[seed]
 
     @cached_property

@@ -35,16 +35,16 @@ def descend(optimiser: torch.optim.Optimizer, loss: Tensor) -> None:
 
 
 @dataclass(frozen=True)
-class Checkpoint:
-    """A network at one epoch. Only the best checkpoint is asked for the logits of all nodes."""
+class EpochLogits:
+    """A network at one epoch. Only the best one is asked for the logits of all nodes."""
 
     validation_logits: Tensor
     all_logits: Callable[[], Tensor]
 
 
-def best_probabilities(checkpoints: Iterable[Checkpoint], graph: NodeGraph) -> Tensor:
-    """(nodes, classes), from the checkpoint that does best on the validation nodes."""
-    best = max(checkpoints, key=lambda checkpoint: merit(checkpoint.validation_logits, graph))
+def best_probabilities(epochs: Iterable[EpochLogits], graph: NodeGraph) -> Tensor:
+    """(nodes, classes), from the epoch that does best on the validation nodes."""
+    best = max(epochs, key=lambda epoch: merit(epoch.validation_logits, graph))
     return best.all_logits().softmax(1)
 
 

@@ -41,7 +41,7 @@ def principal_axes(features: scipy.sparse.csr_array, count: int = AXES) -> np.nd
     return axes @ np.linalg.eigh(axes.T @ scatter(axes)).eigenvectors[:, -count:]
 
 
-def stress_axes(weights: Tensor, axes: Tensor, stress: float) -> Tensor:
+def scale_principal_axes(weights: Tensor, axes: Tensor, stress: float) -> Tensor:
     """Scale a layer's weights by 1 + stress along ``axes``, and by 1 − stress across them.
 
     Under weight decay, this makes the leading axes cheap to use and the rest dear.

@@ -1,12 +1,12 @@
 """Cora, CiteSeer and PubMed, from Planetoid's raw files."""
 
-import pickle
 import warnings
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from graphshot.errors import GraphshotError
+from graphshot.pipeline.pickles import read_plain_pickle
 from graphshot.trainer.papers.citation.gcn import GcnRecipe
 
 if TYPE_CHECKING:
@@ -14,21 +14,10 @@ if TYPE_CHECKING:
 
 SOURCE = "https://github.com/kimiyoung/planetoid"
 PICKLES = ("x", "y", "tx", "ty", "allx", "ally", "graph")
-DATA_TYPES = {
-    ("__builtin__", "list"),
-    ("builtins", "list"),
-    ("collections", "defaultdict"),
-    ("numpy", "dtype"),
-    ("numpy", "ndarray"),
-    ("numpy.core.multiarray", "_reconstruct"),
-    ("numpy._core.multiarray", "_reconstruct"),
-    ("scipy.sparse.csr", "csr_matrix"),
-    ("scipy.sparse._csr", "csr_matrix"),
-}
 
 
 @dataclass(frozen=True)
-class Network:
+class CitationNetwork:
     title: str
     recipe: GcnRecipe
     """The paper's settings."""
@@ -37,9 +26,11 @@ class Network:
 
 
 NETWORKS = {
-    "cora": Network("Cora", GcnRecipe(centres=2)),
-    "citeseer": Network("CiteSeer", GcnRecipe(centres=10)),
-    "pubmed": Network("PubMed", GcnRecipe(centres=2), GcnRecipe(centres=2, update_weight=0.6)),
+    "cora": CitationNetwork("Cora", GcnRecipe(centres=2)),
+    "citeseer": CitationNetwork("CiteSeer", GcnRecipe(centres=10)),
+    "pubmed": CitationNetwork(
+        "PubMed", GcnRecipe(centres=2), GcnRecipe(centres=2, update_weight=0.6)
+    ),
 }
 
 
@@ -62,21 +53,11 @@ def read_planetoid(name: str, root: Path) -> "Data":
         from torch_geometric.io import read_planetoid_data
 
         try:
-            for part in PICKLES:
-                with (folder / f"ind.{name}.{part}").open("rb") as file:
-                    _DataOnly(file, encoding="latin1").load()
+            for part in PICKLES:  # torch-geometric would run whatever one names.
+                read_plain_pickle(folder / f"ind.{name}.{part}")
             return read_planetoid_data(str(folder), name)
         except Exception as error:  # A damaged pickle can raise anything.
             raise GraphshotError(
                 f"Cannot read the ind.{name}.* files in {folder} ({error}). "
                 f"Get them again from {SOURCE}."
             ) from None
-
-
-class _DataOnly(pickle.Unpickler):
-    """torch-geometric would run whatever a pickle names, so each must pass this reader first."""
-
-    def find_class(self, module: str, name: str) -> Any:
-        if (module, name) not in DATA_TYPES:
-            raise pickle.UnpicklingError(f"one names {module}.{name}, which is not plain data")
-        return super().find_class(module, name)

@@ -1,10 +1,11 @@
 """Class means and ridge regression on episodes. Scorers take vectors of one length."""
 
 import numpy as np
+from scipy.special import softmax
 
 from graphshot.pipeline.collection import Collection, embed, unit_length
 from graphshot.trainer import baselines as whole
-from graphshot.trainer.linear import LinearModel, softmax
+from graphshot.trainer.linear import LinearModel
 from graphshot.trainer.papers.episodic.episodes import Scorer, Tasks
 
 
@@ -50,15 +51,13 @@ def linear_classifier(method: str, features: Collection) -> LinearModel:
             else whole.ridge(*given)
         )
 
-    # Scores become probabilities at the sharpness that best predicts half from the other half.
+    # Scores become probabilities at the scale that best predicts half from the other half.
     half = np.unique(features.groups, return_inverse=True)[1] % 2 == 0
     held_out = np.flatnonzero(~half)[:: max(len(half) // 10_000, 1)]
-    logits, truth = (
-        vectors[held_out] @ fit(half).T,
-        labels[held_out, None] == np.arange(labels.max() + 1),
-    )
-    sharpness = min(
-        np.geomspace(1, 64, 19), key=lambda s: ((softmax(s * logits) - truth) ** 2).sum()
+    logits = vectors[held_out] @ fit(half).T
+    truth = labels[held_out, None] == np.arange(labels.max() + 1)
+    logit_scale = min(
+        np.geomspace(1, 64, 19), key=lambda s: ((softmax(s * logits, 1) - truth) ** 2).sum()
     )
     return LinearModel(
         method=method,
@@ -66,6 +65,6 @@ def linear_classifier(method: str, features: Collection) -> LinearModel:
         settings=features.settings,
         widths=features.widths,
         centre=np.zeros(vectors.shape[1], dtype=np.float32),
-        weights=np.float32(sharpness) * fit(slice(None)),
+        weights=np.float32(logit_scale) * fit(slice(None)),
         bias=np.zeros(logits.shape[1], dtype=np.float32),
     )

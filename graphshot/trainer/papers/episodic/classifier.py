@@ -1,22 +1,25 @@
 """A trained GNN with its supports, as ``predict`` uses it."""
 
+import logging
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from typing import Self
 
 import numpy as np
 import torch
 
 from graphshot.errors import GraphshotError
+from graphshot.kg import wordnet
 from graphshot.pipeline.collection import Collection, embed
-from graphshot.trainer.linear import softmax
 from graphshot.trainer.model import Model
 from graphshot.trainer.papers.episodic.corrected import CorrectedMeans
 from graphshot.trainer.papers.episodic.gnn import Gnn
-from graphshot.trainer.papers.episodic.paper import PaperGnn
+from graphshot.trainer.papers.episodic.knowledge import support_shifts
+from graphshot.trainer.papers.episodic.networks import NETWORKS
 from graphshot.trainer.papers.episodic.pools import Benchmark
-from graphshot.trainer.papers.episodic.space import Space, mean_by_class
+from graphshot.trainer.papers.episodic.space import Space
 
+log = logging.getLogger(__name__)
 PAIRS_AT_ONCE = 20_000
 
 
@@ -33,6 +36,10 @@ class GnnModel(Model):
     """The supports in the network's space, of shape (classes, nodes of a class, width)."""
     fillers: np.ndarray
     """Training classes' means, which fill the paper's graph when classes are fewer than ways."""
+    knowledge: dict[str, np.ndarray] = field(default_factory=dict)
+    """From ``fit_knowledge``, scaled for a class of one support."""
+    senses: tuple[tuple[str, str], ...] = ()
+    """The name and WordNet id of each class that ``knowledge`` numbers."""
 
     def with_supports(self, vectors: np.ndarray, labels: Sequence[str] | np.ndarray) -> Self:
         """The same network, for the classes of these raw features (items, sum(widths))."""
@@ -48,7 +55,23 @@ class GnnModel(Model):
         order = np.argsort(vectors.sum(axis=-1), kind="stable")
         inputs, numbers, count = self._inputs(vectors[order]), numbers[order], self.nodes.shape[1]
         nodes = [_deal(inputs[numbers == number], count) for number in range(len(names))]
-        return replace(self, classes=tuple(names.tolist()), nodes=np.stack(nodes))
+        classes = tuple(names.tolist())
+        # The more supports a class has, the less its name counts.
+        shifts = self._shifts(classes) / np.bincount(numbers)[:, None].astype(np.float32)
+        return replace(self, classes=classes, nodes=np.stack(nodes) + shifts[:, None])
+
+    def _shifts(self, classes: tuple[str, ...]) -> np.ndarray:
+        """Towards where WordNet expects each class. Moving only some would favour them."""
+        if self.knowledge:
+            try:
+                senses = wordnet.choose_senses(classes, dict(self.senses))
+            except GraphshotError:
+                log.info("Not every class name is a noun in WordNet, so only the supports count.")
+            else:
+                ids = [wnid for _, wnid in self.senses] + [sense.wnid for sense in senses]
+                distances = wordnet.class_distances(ids)[len(self.senses) :]
+                return support_shifts(self.knowledge, distances)
+        return np.zeros((len(classes), 1), dtype=np.float32)
 
     @torch.inference_mode()
     def probabilities(self, vectors: np.ndarray) -> np.ndarray:
@@ -61,11 +84,11 @@ class GnnModel(Model):
             network.load_state_dict(weights)
             logits = network.eval()(torch.tensor(self.nodes)[None], queries[None])[0][0]
         else:
-            paper = PaperGnn(queries.shape[1], self.ways)
+            paper = NETWORKS[self.architecture](queries.shape[1], self.ways)
             paper.load_state_dict(weights)
             batches = queries.split(max(PAIRS_AT_ONCE // (self.ways * self.nodes.shape[1]) ** 2, 1))
             logits = torch.cat([self._shortlisted(paper.eval(), batch) for batch in batches])
-        return softmax(logits.numpy())
+        return logits.softmax(-1).numpy()
 
     def _inputs(self, vectors: np.ndarray) -> np.ndarray:
         if vectors.shape[1:] != (sum(self.widths),):
@@ -75,7 +98,7 @@ class GnnModel(Model):
             )
         return Space(**self.space)(embed(vectors, self.widths))
 
-    def _shortlisted(self, network: PaperGnn, queries: torch.Tensor) -> torch.Tensor:
+    def _shortlisted(self, network: torch.nn.Module, queries: torch.Tensor) -> torch.Tensor:
         """The paper's network has a fixed number of ways: give it each query's nearest classes."""
         nodes, count = torch.tensor(self.nodes), len(self.classes)
         cosines = queries @ torch.nn.functional.normalize(nodes.mean(1)).T
@@ -93,11 +116,11 @@ def _deal(vectors: np.ndarray, count: int) -> np.ndarray:
 
 
 def gnn_classifier(gnn: Gnn, features: Collection, benchmark: Benchmark) -> GnnModel:
-    """A classifier for all the classes of ``features``, with all their items as supports."""
-    paper, width = gnn.architecture == "paper", features.vectors.shape[1]
+    """A classifier that still needs its supports."""
+    paper, width = gnn.architecture != "default", features.vectors.shape[1]
     fillers = np.empty((0, width), dtype=np.float32)
     if paper and benchmark.training:
-        means = mean_by_class(embed(features.vectors, features.widths), benchmark.training)
+        means = benchmark.training.means(embed(features.vectors, features.widths))
         fillers = gnn.space(means[: benchmark.ways])
     return GnnModel(
         method="gnn",
@@ -110,4 +133,4 @@ def gnn_classifier(gnn: Gnn, features: Collection, benchmark: Benchmark) -> GnnM
         space=asdict(gnn.space),
         nodes=np.empty((0, benchmark.shots if paper else 1, width), dtype=np.float32),
         fillers=fillers,
-    ).with_supports(features.vectors, features.labels)
+    )

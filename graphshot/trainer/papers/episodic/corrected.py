@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from graphshot.trainer.papers.episodic.paper import Answer, join_query, softmax_without_self
+from graphshot.trainer.papers.episodic.networks import Answer, join_query, softmax_without_self
 
 unit = partial(F.normalize, dim=-1)
 
@@ -34,17 +34,17 @@ class CorrectedMeans(nn.Module):
         self.register_buffer("strength", torch.tensor(1.0))
 
     def forward(self, supports: Tensor, queries: Tensor, hidden: Tensor | None = None) -> Answer:
-        """Shapes are as in ``PaperGnn``. ``hidden`` (episodes, memory) masks training classes."""
+        """Shapes are as in ``networks``. ``hidden`` (episodes, memory) masks training classes."""
         class_gain, query_gain, neighbour_gain = 2 * self.strength * self.gains
-        _, edge_sharpness, logit_sharpness = self.log_sharpness.exp()
+        _, edge_scale, logit_scale = self.log_sharpness.exp()
         classes = self._recall(supports.mean(2), class_gain, hidden)
         queries = self._recall(queries, query_gain, hidden)
 
         def adjacency(nodes: Tensor) -> Tensor:
-            return softmax_without_self(edge_sharpness * nodes @ nodes.mT)
+            return softmax_without_self(edge_scale * nodes @ nodes.mT)
 
         corrected = unit(classes + neighbour_gain * adjacency(classes) @ classes)
-        logits = queries @ (logit_sharpness * corrected).mT
+        logits = queries @ (logit_scale * corrected).mT
         return logits, adjacency(join_query(classes, queries)) if self.training else None
 
     def _recall(self, nodes: Tensor, gain: Tensor, hidden: Tensor | None) -> Tensor:

@@ -6,16 +6,17 @@ from torch import Tensor, nn
 
 from graphshot.pipeline.networks.conv4 import WIDTH, Conv4
 from graphshot.trainer.papers.episodic.episodes import Pool
-from graphshot.trainer.papers.episodic.gnn import check_paper_size, tensor, training_pool
-from graphshot.trainer.papers.episodic.loop import Checkpoint, mixed_precision, optimise, seeded
+from graphshot.trainer.papers.episodic.gnn import Budget, check_paper_size, tensor, training_pool
+from graphshot.trainer.papers.episodic.loop import ResumeFile, mixed_precision, optimise, seeded
 from graphshot.trainer.papers.episodic.losses import Objective
-from graphshot.trainer.papers.episodic.paper import PaperGnn
+from graphshot.trainer.papers.episodic.networks import ShenGcn
 from graphshot.trainer.papers.episodic.pixels import as_float
 from graphshot.trainer.papers.episodic.pools import Benchmark
 
 CLASSES_PER_STEP = 16
 EXTRA_IMAGES = 2
-EPISODES_PER_STEP = 100
+EPISODES_PER_STEP = 400
+DROPOUT = (0.5, 0.5)
 
 
 def train_end_to_end(
@@ -24,8 +25,8 @@ def train_end_to_end(
     objective: Objective,
     epochs: int,
     device: str,
-    checkpoint: Checkpoint | None = None,
-) -> tuple[Conv4, PaperGnn]:
+    checkpoint: ResumeFile | None = None,
+) -> tuple[Conv4, ShenGcn]:
     """A step encodes a few images of each of some classes, and makes all its episodes of them.
 
     An epoch encodes as many images as the training classes have.
@@ -34,7 +35,7 @@ def train_end_to_end(
     check_paper_size(ways, shots)
     pool.require(ways, shots)
     with seeded(0):
-        encoder, network = Conv4(), PaperGnn(WIDTH, ways)
+        encoder, network = Conv4(DROPOUT), ShenGcn(WIDTH, ways)
     model = nn.ModuleDict({"encoder": encoder, "network": network})
     model.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
     classes = min(max(CLASSES_PER_STEP, ways), len(pool.classes))
@@ -52,6 +53,6 @@ def train_end_to_end(
         truth = (tensor(array, device) for array in (tasks.classes, episodes.answers))
         return objective(logits, adjacency, *truth)
 
-    optimiser = torch.optim.Adam(model.parameters(), 1e-3, weight_decay=1e-6)
+    optimiser = Budget(steps, EPISODES_PER_STEP).adam(model)
     optimise(model, [optimiser], loss_at, steps, checkpoint=checkpoint, label="end to end")
     return encoder, network

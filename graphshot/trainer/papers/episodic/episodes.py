@@ -7,6 +7,7 @@ from typing import Self
 import numpy as np
 
 from graphshot.errors import GraphshotError
+from graphshot.trainer.baselines import class_means
 
 QUERIES_PER_CLASS = 15
 MAX_DRAWS = 100_000_000
@@ -77,8 +78,10 @@ class Pool:
         )
         self._shares_groups = len(np.unique(groups[rows])) < len(self._group_starts)
 
-    def rows_by_class(self) -> list[np.ndarray]:
-        return np.split(self.rows, self._group_starts[self._first_groups[1:]])
+    def means(self, vectors: np.ndarray) -> np.ndarray:
+        """One row for each of the pool's classes."""
+        places = np.searchsorted(self.classes, self.labels[self.rows])
+        return class_means(vectors[self.rows], places, len(self.classes))
 
     def require(self, ways: int, shots: int) -> None:
         if ways > len(self.classes):

@@ -1,7 +1,6 @@
 """Training a GNN on stored features, and scoring episodes with it."""
 
 from dataclasses import dataclass
-from typing import Literal
 
 import numpy as np
 import torch
@@ -12,16 +11,10 @@ from graphshot.trainer.papers.episodic.corrected import CorrectedMeans
 from graphshot.trainer.papers.episodic.episodes import Episodes, Pool, Scorer, Tasks, accuracies
 from graphshot.trainer.papers.episodic.loop import optimise, seeded
 from graphshot.trainer.papers.episodic.losses import Objective
-from graphshot.trainer.papers.episodic.paper import LinearBaseline, PaperGnn
+from graphshot.trainer.papers.episodic.networks import NETWORKS
 from graphshot.trainer.papers.episodic.pools import Benchmark
-from graphshot.trainer.papers.episodic.space import (
-    Space,
-    mean_by_class,
-    standard_space,
-    whitened_space,
-)
+from graphshot.trainer.papers.episodic.space import Space, standard_space, whitened_space
 
-Architecture = Literal["default", "paper", "linear"]
 MAX_PAPER_SUPPORTS = 125
 STRENGTHS = (1.0, 0.5, 0.25, 0.0)
 
@@ -31,17 +24,26 @@ class Budget:
     steps: int
     episodes: int
     """In each step."""
-    queries: int
+    queries: int = 1
     """In each episode."""
-    rate: float
+    rate: float = 1e-3
+    momentum: float = 0.5
+    """Adam's β₁. This and the rate are the paper's (section 6.2)."""
+
+    def adam(self, network: nn.Module) -> torch.optim.Adam:
+        betas = self.momentum, 0.999
+        return torch.optim.Adam(
+            network.parameters(), self.rate, betas, weight_decay=1e-6, fused=True
+        )
 
 
-def budget_for(architecture: Architecture, ways: int, shots: int) -> Budget:
+def budget_for(architecture: str, ways: int, shots: int) -> Budget:
+    """``architecture`` is ``default``, or one of ``NETWORKS``."""
     if architecture == "default":
-        return Budget(steps=300, episodes=32, queries=10, rate=2e-2)
+        return Budget(steps=300, episodes=32, queries=10, rate=2e-2, momentum=0.9)
     check_paper_size(ways, shots)
     edges = ways * shots * (ways * shots + 1) // 2
-    return Budget(steps=2500, episodes=min(max(2000 // edges, 2), 48), queries=1, rate=1e-3)
+    return Budget(steps=300, episodes=min(max(6000 // edges, 2), 400))
 
 
 def check_paper_size(ways: int, shots: int) -> None:
@@ -83,7 +85,7 @@ def scorer(network: nn.Module, vectors: np.ndarray, shifts: np.ndarray | None = 
 
 @dataclass(frozen=True)
 class Gnn:
-    architecture: Architecture
+    architecture: str
     network: nn.Module
     space: Space
 
@@ -91,7 +93,7 @@ class Gnn:
 def fit_gnn(
     vectors: np.ndarray,
     benchmark: Benchmark,
-    architecture: Architecture,
+    architecture: str,
     objective: Objective,
     *,
     seed: int = 0,
@@ -107,12 +109,11 @@ def fit_gnn(
             ways = min(ways, len(pool.classes))
             space = whitened_space(vectors, pool, benchmark.tuning)
             inputs = space(vectors)
-            network = CorrectedMeans(torch.from_numpy(mean_by_class(inputs, pool)))
+            network = CorrectedMeans(torch.from_numpy(pool.means(inputs)))
         else:
             space = standard_space(vectors, pool)
             inputs = space(vectors)
-            kind = PaperGnn if architecture == "paper" else LinearBaseline
-            network = kind(vectors.shape[1], ways)
+            network = NETWORKS[architecture](vectors.shape[1], ways)
     network.to(device)
     size, per_class = budget.episodes, -(-budget.queries // ways)
     drawn = pool.draw(budget.steps * size, ways, shots, seed, per_class).thinned(budget.queries)
@@ -127,8 +128,7 @@ def fit_gnn(
         answer = network(*(tensor(array, device) for array in given))
         return objective(*answer, *(tensor(array, device) for array in truth))
 
-    optimiser = torch.optim.Adam(network.parameters(), budget.rate, weight_decay=1e-6, fused=True)
-    optimise(network, [optimiser], loss_at, budget.steps, seed=seed)
+    optimise(network, [budget.adam(network)], loss_at, budget.steps, seed=seed)
     if isinstance(network, CorrectedMeans) and benchmark.tuning:
         _temper(network, inputs, benchmark.tuning)
     return Gnn(architecture, network, space)

@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import BinaryIO
 
-import safetensors.torch
 import torch
 from torch import Tensor, nn
 from torch.optim import Optimizer
@@ -21,55 +21,41 @@ CHECKPOINT_SECONDS = 30.0
 
 
 @dataclass(frozen=True)
-class Checkpoint:
-    """A safetensors file with the weights, the optimisers' state and the next step."""
+class ResumeFile:
+    """The weights, the optimisers' state and the next step of a run."""
 
     path: Path
     run: str
     """Describes the run, so that another one cannot resume from this file."""
 
-    def save(self, model: nn.Module, optimisers: Sequence[Optimizer], step: int) -> None:
-        tensors = {f"model/{name}": value for name, value in model.state_dict().items()}
-        for number, optimiser in enumerate(optimisers):
-            for index, state in optimiser.state_dict()["state"].items():
-                tensors |= {f"{number}/{index}/{name}": value for name, value in state.items()}
-        save_tensors(tensors, self.path, {"run": self.run, "step": str(step)})
+    def save(self, parts: Sequence[nn.Module | Optimizer], step: int) -> None:
+        with writing(self.path) as file:
+            torch.save((self.run, step, [part.state_dict() for part in parts]), file)
 
-    def restore(self, model: nn.Module, optimisers: Sequence[Optimizer]) -> int:
+    def restore(self, parts: Sequence[nn.Module | Optimizer]) -> int:
         """Load the file if there is one, and return the next step."""
         if not self.path.exists():
             return 0
         try:
-            with safetensors.safe_open(self.path, "pt") as file:
-                metadata = file.metadata() or {}
-            tensors = safetensors.torch.load_file(self.path)
-        except safetensors.SafetensorError as error:
-            raise GraphshotError(f"{self.path} is damaged ({error}). Delete it.") from None
-        if metadata.get("run") != self.run:
+            run, step, states = torch.load(self.path, "cpu", weights_only=True)
+        except Exception:  # A damaged file can raise anything.
+            raise GraphshotError(f"{self.path} is damaged. Delete it.") from None
+        if run != self.run:
             raise GraphshotError(
-                f"{self.path} belongs to another run ({metadata.get('run')}), not to this one "
-                f"({self.run}). Delete it, or choose another --out."
+                f"{self.path} belongs to another run ({run}), not to this one ({self.run}). "
+                "Delete it, or choose another --out."
             )
-        model.load_state_dict(_under("model", tensors))
-        for number, optimiser in enumerate(optimisers):
-            saved = _under(str(number), tensors)
-            indices = {name.partition("/")[0] for name in saved}
-            state = {int(index): _under(index, saved) for index in indices}
-            optimiser.load_state_dict(optimiser.state_dict() | {"state": state})
-        return int(metadata["step"])
+        for part, state in zip(parts, states, strict=True):
+            part.load_state_dict(state)
+        return step
 
 
-def _under(prefix: str, tensors: dict[str, Tensor]) -> dict[str, Tensor]:
-    parts = ((name.partition("/"), value) for name, value in tensors.items())
-    return {rest: value for (first, _, rest), value in parts if first == prefix}
-
-
-def save_tensors(tensors: dict[str, Tensor], path: Path, metadata: dict[str, str]) -> None:
-    packed = {name: value.cpu().contiguous() for name, value in tensors.items()}
+@contextmanager
+def writing(path: Path) -> Iterator[BinaryIO]:
     try:
-        with replacing(path) as temporary:
-            temporary.write_bytes(safetensors.torch.save(packed, metadata))
-    except OSError as error:
+        with replacing(path) as temporary, temporary.open("wb") as file:
+            yield file
+    except (OSError, RuntimeError) as error:  # torch.save reports a full disk as the second.
         raise GraphshotError(f"Cannot write {path}: {error}. Check the path and space.") from None
 
 
@@ -97,14 +83,14 @@ def optimise(
     steps: int,
     *,
     seed: int = 0,
-    checkpoint: Checkpoint | None = None,
+    checkpoint: ResumeFile | None = None,
     label: str = "training",
 ) -> None:
     """Minimise ``loss_at(step)``, with rates that warm up briefly and then fall to zero.
 
     Each step has its own seed, so a resumed run equals an unbroken one.
     """
-    start = checkpoint.restore(model, optimisers) if checkpoint else 0
+    start = checkpoint.restore([model, *optimisers]) if checkpoint else 0
     if 0 < start < steps:
         log.info("Resuming at step %d of %d.", start, steps)
     saved_at = time.monotonic()
@@ -118,6 +104,6 @@ def optimise(
                 group["lr"] = share * optimiser.defaults["lr"]
             optimiser.step()
         if checkpoint and (step + 1 == steps or time.monotonic() - saved_at > CHECKPOINT_SECONDS):
-            checkpoint.save(model, optimisers, step + 1)
+            checkpoint.save([model, *optimisers], step + 1)
             saved_at = time.monotonic()
     model.eval()

@@ -7,27 +7,24 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
+from graphshot.kg.adjacency import normalise
 from graphshot.kg.wordnet import affinity
-from graphshot.trainer.papers.episodic.paper import join_query
-
-ALPHA = 0.1
+from graphshot.trainer.papers.episodic.networks import join_query, self_loops
+from graphshot.trainer.papers.episodic.options import ALPHA
 
 
 def normalised_laplacian(weights: Tensor) -> Tensor:
-    """L = I - T^-½ W T^-½, where T holds the row sums of W, of shape (..., nodes, nodes)."""
-    scale = weights.sum(-1).clamp(min=1e-12).rsqrt()
-    identity = torch.eye(weights.shape[-1], device=weights.device)
-    return identity - scale[..., :, None] * weights * scale[..., None, :]
+    """L = I - T^-½ W T^-½, where T holds the row sums of W (graphs, nodes, nodes) without loops."""
+    loops = self_loops(weights)
+    return loops.float() - torch.vmap(normalise)(weights.masked_fill(loops, 1e-12))
 
 
 def graph_loss(adjacency: Tensor, class_weights: Tensor, node_classes: Tensor) -> Tensor:
     """‖L̂ - L‖, the Frobenius norm, averaged over graphs.
 
-    ``class_weights`` (classes, classes) is lifted to the nodes by ``node_classes`` (..., nodes).
-    Like the learned ``adjacency`` (..., nodes, nodes), it then has no self-loops.
+    ``class_weights`` (classes, classes) is lifted to the nodes by ``node_classes`` (graphs, nodes).
     """
     weights = class_weights[node_classes[..., :, None], node_classes[..., None, :]]
-    weights = weights * (1 - torch.eye(weights.shape[-1], device=weights.device))
     difference = normalised_laplacian(adjacency) - normalised_laplacian(weights)
     return torch.linalg.matrix_norm(difference).mean()
 
@@ -58,5 +55,6 @@ class Objective:
         nodes_per_class = (adjacency.shape[-1] - 1) // classes.shape[1]
         supports = classes.repeat_interleave(nodes_per_class, dim=1)
         node_classes = join_query(supports[..., None], classes.gather(1, answers)[..., None])
-        graph = graph_loss(adjacency, self.class_weights.to(logits.device), node_classes[..., 0])
+        weights = self.class_weights.to(logits.device)
+        graph = graph_loss(adjacency.flatten(0, 1), weights, node_classes.flatten(0, 1)[..., 0])
         return self.alpha * class_loss + (1 - self.alpha) * graph

@@ -1,20 +1,27 @@
 """Dividing classes among training, validation and test."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from graphshot.errors import GraphshotError
 from graphshot.pipeline.collection import Collection
+from graphshot.trainer.metrics import score_runs
+from graphshot.trainer.papers.class_lists import read_class_lists
 from graphshot.trainer.papers.episodic.episodes import Episodes, Pool, Scorer, accuracies
-from graphshot.trainer.papers.transfer.splits import Split
+from graphshot.trainer.papers.episodic.options import EPISODES
+from graphshot.trainer.papers.transfer.splits import choose_split, is_complete
+from graphshot.trainer.results import Score
 
-EPISODES = 10_000
 TUNING_EPISODES = 500
 PAPER_QUERIES = 5
 """The paper's network builds a graph for each query, so it is tested on a few an episode."""
+Accuracies = dict[str, np.ndarray]
+"""One run's accuracy in each episode, by role: ``test``, and maybe ``validation``."""
 
 
 @dataclass(frozen=True)
@@ -45,7 +52,7 @@ class Benchmark:
             return None
         return self.validation.draw(TUNING_EPISODES, self.ways, self.shots, seed=1)
 
-    def accuracies(self, scorer: Scorer) -> dict[str, np.ndarray]:
+    def accuracies(self, scorer: Scorer) -> Accuracies:
         return {role: accuracies(scorer, episodes) for role, episodes in self.episodes.items()}
 
     def describe(self) -> dict[str, Any]:
@@ -63,6 +70,18 @@ class Benchmark:
         }
 
 
+def score_role(method: str, runs: Sequence[Accuracies], role: str, note: str = "") -> Score:
+    """The interval is over episodes, or over the runs' seeds where that is wider."""
+    by_run = np.array([run[role] for run in runs])
+    samples = [by_run.mean(axis=0)]
+    if len(runs) > 1:
+        samples.append(by_run.mean(axis=1))
+        means = ", ".join(f"{100 * mean:.2f}" for mean in samples[1])
+        note = "; ".join(filter(None, [note, f"by seed: {means}"]))
+    name = method if role == "test" else f"{method} ({role})"
+    return max((score_runs(name, sample, note) for sample in samples), key=lambda s: s.ci95)
+
+
 def make_benchmark(
     items: Collection,
     *,
@@ -70,10 +89,10 @@ def make_benchmark(
     shots: int,
     count: int = EPISODES,
     queries: int | None = None,
-    given: Split | None = None,
+    split: str | None = None,
     learns: bool = True,
 ) -> Benchmark:
-    """Use the ``given`` split, or else a data set's own split of classes, or else a seeded half.
+    """Use ``split`` (a name, file or folder), or else a data set's own, or else a seeded half.
 
     Where nothing ``learns``, no class needs to be set aside. Every item must have a label. Copies
     of test items are left out of the other classes.
@@ -91,7 +110,11 @@ def make_benchmark(
     roles = np.array([role for _, role in sorted(placings)], dtype="U5")
     order = np.random.default_rng(0).permutation(len(names))
     by_class = len(roles) == len(names)
-    if given:
+    if split and Path(split).is_dir():
+        lists = read_class_lists(Path(split), names)
+        roles = np.select([np.isin(unique, own) for own in lists.values()], list(lists), "")
+    elif split or is_complete(items):
+        given = choose_split(split, items)
         listed = [np.isin(unique, given.test), np.isin(unique, given.train)]
         validates = (roles == "val") if by_class else False
         split, roles = given.name, np.select([*listed, validates], ["test", "train", "val"], "")

@@ -7,7 +7,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from graphshot.pipeline.networks.conv4 import MAP_SHAPE, WIDTH, Conv4
-from graphshot.trainer.papers.episodic.loop import Checkpoint, mixed_precision, optimise, seeded
+from graphshot.trainer.papers.episodic.loop import ResumeFile, mixed_precision, optimise, seeded
 from graphshot.trainer.papers.episodic.pixels import as_float, augment, encode
 
 BATCH = 64
@@ -47,7 +47,7 @@ def _muon(model: nn.Module) -> torch.optim.Optimizer:
 
 
 def pretrain(
-    images: Tensor, labels: Tensor, epochs: int, device: str, checkpoint: Checkpoint | None = None
+    images: Tensor, labels: Tensor, epochs: int, device: str, checkpoint: ResumeFile | None = None
 ) -> Conv4:
     """Train on bytes (items, 84, 84, 3) and class numbers (items,)."""
     with seeded(0):

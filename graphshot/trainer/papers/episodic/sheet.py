@@ -1,25 +1,31 @@
 """A sheet of episodes that a method got right and wrong (Shen, figures 3 and 4)."""
 
-from collections.abc import Callable, Sequence
+import logging
+from pathlib import Path
 
 import numpy as np
-from PIL.Image import Image
 
-from graphshot.kg.picture import to_png
+from graphshot.errors import BadFileError
+from graphshot.kg.picture import node_label, to_png
+from graphshot.pipeline.collection import Collection
 from graphshot.trainer.papers.episodic.episodes import Episodes, Scorer, predict
 
+log = logging.getLogger(__name__)
 EXAMPLES = 4
 CANDIDATES = 200
 SUPPORTS_SHOWN = 8
 RIGHT, WRONG = "#0a7d32", "#c62828"
 
 
-def draw_examples(
-    scorer: Scorer, episodes: Episodes, names: Sequence[str], picture: Callable[[int], Image]
-) -> bytes:
-    """A PNG of the first right and the first wrong answers: the query, then its supports."""
+def draw_examples(scorer: Scorer, episodes: Episodes, items: Collection) -> bytes | None:
+    """A PNG of the first right and the first wrong answers, if the files are at hand."""
+    if not items.root:
+        return None
     from matplotlib.figure import Figure
 
+    from graphshot.pipeline.thumbnails import thumbnail
+
+    names = [node_label(name) for name in items.classes]
     episodes = episodes.thinned(1)
     tasks, answers = episodes.tasks[:CANDIDATES], episodes.answers[:CANDIDATES, 0]
     chosen = predict(scorer, tasks)[:, 0]
@@ -42,7 +48,11 @@ def draw_examples(
             mark = ("chosen\n", colour) if way == chosen[row] else ("", "black")
             cells.append((tasks.supports[row, way, 0], mark[0] + label[way], mark[1]))
         for axis, (item, title, ink) in zip(axes, cells, strict=True):
-            axis.imshow(picture(int(item)))
+            try:
+                axis.imshow(thumbnail(Path(items.root, items.paths[item]), 128))
+            except (BadFileError, OSError) as error:
+                log.warning("No sheet of examples: %s", error)
+                return None
             axis.set_title(title, fontsize=8, color=ink, parse_math=False)
             axis.set_axis_off()
     return to_png(figure)

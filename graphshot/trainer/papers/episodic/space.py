@@ -25,21 +25,16 @@ class Space:
         return (self.length * unit_length((vectors - self.centre) @ self.matrix)).astype(np.float32)
 
 
-def mean_by_class(vectors: np.ndarray, pool: Pool) -> np.ndarray:
-    """One row for each of the pool's classes."""
-    return np.stack([vectors[rows].mean(axis=0) for rows in pool.rows_by_class()])
-
-
 def standard_space(vectors: np.ndarray, training: Pool) -> Space:
     """Zero mean and unit variance, as the paper's network has from Conv4's last batch norm."""
     width = vectors.shape[1]
-    centre = mean_by_class(vectors, training).mean(axis=0)
+    centre = training.means(vectors).mean(axis=0)
     return Space(centre, np.eye(width, dtype=np.float32), np.array(np.sqrt(width), np.float32))
 
 
 def whitened_space(vectors: np.ndarray, training: Pool, validation: Episodes | None) -> Space:
     """Shrink the directions in which items of one class differ. ``validation`` says how far."""
-    means = mean_by_class(vectors, training)
+    means = training.means(vectors)
     rows = training.rows[:: -(-len(training.rows) // MAX_RESIDUALS)]
     residuals = vectors[rows] - means[np.searchsorted(training.classes, training.labels[rows])]
     variances, axes = np.linalg.eigh(residuals.T @ residuals)

@@ -129,7 +129,9 @@ def test_dropout_masks_keep_the_mean_and_are_unrelated():
 def test_the_principal_axis_is_stressed():
     features = csr([[9, 1], [9, -1], [9, 3]])  # The first column is large, and does not vary.
     axes = torch.from_numpy(node_features.principal_axes(features, count=1))
-    assert_close(node_features.stress_axes(torch.eye(2), axes, 0.5), floats([[0.5, 0], [0, 1.5]]))
+    assert_close(
+        node_features.scale_principal_axes(torch.eye(2), axes, 0.5), floats([[0.5, 0], [0, 1.5]])
+    )
 
 
 @pytest.mark.parametrize("group", [20, 100])

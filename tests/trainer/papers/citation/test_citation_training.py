@@ -8,7 +8,7 @@ from torch_geometric.nn import GCNConv
 
 from graphshot.trainer.papers.citation import gcn
 from graphshot.trainer.papers.citation.methods import best_average
-from graphshot.trainer.papers.citation.network import Checkpoint, best_probabilities
+from graphshot.trainer.papers.citation.network import EpochLogits, best_probabilities
 from graphshot.trainer.papers.citation.task import read_task
 
 
@@ -58,7 +58,7 @@ def test_validation_nodes_choose_the_epoch_and_the_candidates(club):
     graph = read_task(club).graph
     right = torch.eye(4)[club.y]
     wrong = right.roll(1, dims=1)
-    epochs = [Checkpoint(logits[club.val_mask], logits.clone) for logits in (wrong, right, wrong)]
+    epochs = [EpochLogits(logits[club.val_mask], logits.clone) for logits in (wrong, right, wrong)]
     assert best_probabilities(epochs, graph).argmax(1).equal(club.y)
 
     candidates = {"bad": 9 * wrong, "fair": right / 2, "good": right}

@@ -12,7 +12,6 @@ from graphshot.trainer.baselines import RIDGE
 from graphshot.trainer.papers.episodic.baselines import class_means, linear_classifier, ridge
 from graphshot.trainer.papers.episodic.episodes import Pool, accuracies
 from graphshot.trainer.papers.episodic.pools import make_benchmark
-from graphshot.trainer.papers.transfer.splits import Split
 
 
 def pool_of(labels, groups):
@@ -102,13 +101,38 @@ def test_a_split_of_items_is_not_taken_for_a_split_of_classes(clusters):
 
 
 @pytest.mark.parametrize(
+    "line", ["{}", "{}/clip_1", "test0//videos/{}/clip.avi", "videos\\{}\\clip.avi 3"]
+)
+def test_a_folder_of_lists_splits_the_classes(clusters, tmp_path, line):
+    for name, numbers in {"train_few_shot": (0, 1), "vallist03": (7, 9), "Test": (3, 4, 5)}.items():
+        lines = [line.format(f"Class_{number:02}") for number in numbers * 2]
+        (tmp_path / f"{name}.txt").write_text("\r\n".join(lines), encoding="utf-8-sig")
+    benchmark = make_benchmark(clusters(), ways=2, shots=1, split=str(tmp_path))
+    pools = (benchmark.training, benchmark.validation, benchmark.test)
+    assert [pool.classes.tolist() for pool in pools] == [[0, 1], [7, 9], [3, 4, 5]]
+
+
+@pytest.mark.parametrize(
+    ("lists", "message"),
+    [
+        ({"train": "class00"}, "0 lists named test"),
+        ({"test1": "class00", "test2": "class01"}, "2 lists named test"),
+        ({"test": "class00\nyak"}, "such as 'yak'"),
+        ({"test": "class00", "val": "class00"}, "'class00' in two lists"),
+        ({"test": "class00"}, "3 test classes, but there are 1"),
+    ],
+)
+def test_bad_lists_name_the_cause(clusters, tmp_path, lists, message):
+    for name, text in lists.items():
+        (tmp_path / f"{name}.txt").write_text(text)
+    with pytest.raises(GraphshotError, match=message):
+        make_benchmark(clusters(), ways=3, shots=1, split=str(tmp_path))
+
+
+@pytest.mark.parametrize(
     ("options", "message"),
     [
         ({"ways": 17, "shots": 1}, "17 ways need 17 classes, but there are 16"),
-        (
-            {"ways": 3, "shots": 1, "given": Split("", (), ("class00",))},
-            "3 test classes, but there are 1",
-        ),
         ({"ways": 3, "shots": 9}, r"'class\d\d' has 8 independent item\(s\), 2 too few"),
         ({"ways": 3, "shots": 1, "count": 10**9}, "limit"),
     ],

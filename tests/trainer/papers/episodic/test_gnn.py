@@ -1,4 +1,6 @@
+import shutil
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -10,14 +12,13 @@ from graphshot.trainer.model import load_classifier
 from graphshot.trainer.papers.episodic.classifier import gnn_classifier
 from graphshot.trainer.papers.episodic.corrected import CorrectedMeans
 from graphshot.trainer.papers.episodic.gnn import Budget, budget_for, fit_gnn, scorer
-from graphshot.trainer.papers.episodic.knowledge import expected_means
 from graphshot.trainer.papers.episodic.losses import Objective, graph_loss, normalised_laplacian
-from graphshot.trainer.papers.episodic.paper import LearnedAdjacency, PaperGnn
+from graphshot.trainer.papers.episodic.networks import EdgeScores, ShenGcn
 from graphshot.trainer.papers.episodic.pools import make_benchmark
 
 BUDGET = Budget(steps=40, episodes=16, queries=2, rate=3e-3)
 DISTANCES = np.abs(np.arange(16)[:, None] - np.arange(16))
-both_architectures = pytest.mark.parametrize("architecture", ["default", "paper"])
+both_architectures = pytest.mark.parametrize("architecture", ["default", "shen"])
 
 
 def trained(features, architecture, shots=2, objective=None, budget=BUDGET):
@@ -29,7 +30,7 @@ def trained(features, architecture, shots=2, objective=None, budget=BUDGET):
 
 def random_network(architecture):
     torch.manual_seed(0)
-    network = PaperGnn(6, 3) if architecture == "paper" else CorrectedMeans(torch.randn(4, 6))
+    network = ShenGcn(6, 3) if architecture == "shen" else CorrectedMeans(torch.randn(4, 6))
     for weight in network.parameters():
         weight.data += 0.2 * torch.randn_like(weight)
     return network.double().eval(), torch.randn(2, 3, 2, 6).double(), torch.randn(2, 4, 6).double()
@@ -39,7 +40,7 @@ def test_the_laplacian_of_a_small_graph():
     weights = torch.tensor([[0.0, 1, 3], [1, 0, 0], [3, 0, 0]])
     root = 3**0.5 / 2
     expected = torch.tensor([[1, -0.5, -root], [-0.5, 1, 0], [-root, 0, 1]])
-    torch.testing.assert_close(normalised_laplacian(weights), expected)
+    torch.testing.assert_close(normalised_laplacian(weights[None])[0], expected)
 
 
 def test_the_loss_on_two_supports_and_a_query():
@@ -48,7 +49,8 @@ def test_the_loss_on_two_supports_and_a_query():
     adjacency = (1 - torch.eye(3)) / 2
     graph = (2 * 0.5**2 + 4 * (0.5**0.5 - 0.5) ** 2) ** 0.5
     nodes = torch.tensor([0, 1, 0])
-    assert graph_loss(adjacency, torch.tensor(distances).float(), nodes) == pytest.approx(graph)
+    loss = graph_loss(adjacency[None], torch.tensor(distances).float(), nodes[None])
+    assert loss == pytest.approx(graph, abs=1e-5)
     given = (torch.zeros(1, 1, 2), adjacency[None, None], nodes[None, :2], nodes[None, :1])
     assert Objective.of("distance", distances)(*given) == pytest.approx(
         0.1 * np.log(2) + 0.9 * graph
@@ -62,14 +64,38 @@ def test_the_similarity_form_wants_an_edge_within_a_class_and_the_distance_form_
     across = (nodes[:, None] != nodes).float()
     for form, better, worse in (("similarity", within, across), ("distance", across, within)):
         weights = Objective.of(form, distances).class_weights
-        assert graph_loss(better, weights, nodes) < graph_loss(worse, weights, nodes)
+        assert graph_loss(better[None], weights, nodes[None]) < graph_loss(
+            worse[None], weights, nodes[None]
+        )
 
 
 def test_the_adjacency_equals_the_network_on_all_pairs():
-    layer, nodes = LearnedAdjacency(5).double().eval(), torch.randn(2, 4, 5).double()
+    layer, nodes = EdgeScores(5).double().eval(), torch.randn(2, 4, 5).double()
     scores = layer.mlp((nodes[:, :, None] - nodes[:, None]).abs().flatten(0, 2)).view(2, 4, 4)
-    expected = (scores - 1e9 * torch.eye(4)).softmax(-1)
-    torch.testing.assert_close(layer(nodes), expected)
+    torch.testing.assert_close(layer(nodes), scores * (1 - torch.eye(4)))
+
+
+def test_shens_network_propagates_twice_over_the_adjacency_of_its_graph_loss():
+    network, supports, queries = random_network("shen")
+    logits, adjacency = (answer[0, 0] for answer in network(supports, queries))
+    labels = torch.cat([torch.eye(3).repeat_interleave(2, 0), torch.zeros(1, 3)])
+    nodes = torch.cat([torch.cat([supports[0].flatten(0, 1), queries[0, :1]]), labels], dim=1)
+    scale = adjacency.sum(1).rsqrt().diag()
+    kipf = scale @ adjacency @ scale
+    hidden = torch.nn.functional.leaky_relu(kipf @ nodes @ network.hidden)
+    torch.testing.assert_close(logits, (kipf @ hidden @ network.output)[-1])
+
+
+@pytest.mark.parametrize("recipe", ["default", "paper"])
+def test_a_gnn_saved_by_version_0_1_gives_the_same_answers(recipe, tmp_path):
+    shutil.unpack_archive(Path(__file__).with_name("saved-by-0.1.zip"), tmp_path)
+    saved, then = load_classifier(tmp_path / recipe), np.load(tmp_path / recipe / "answers.npz")
+    other = saved.with_supports(then["vectors"][:3], then["labels"][:3])
+    # The published network runs in bfloat16 where the processor has it.
+    tolerance = 0.03 if recipe == "paper" else 1e-5
+    for classifier, answers in ((saved, "probabilities"), (other, "with_supports")):
+        now = classifier.probabilities(then["vectors"])
+        np.testing.assert_allclose(now, then[answers], atol=tolerance)
 
 
 @both_architectures
@@ -142,7 +168,9 @@ def test_a_saved_gnn_takes_any_supports_in_any_order(clusters, architecture, tmp
     gnn, benchmark = trained(features, architecture)
     inputs = gnn.space(unit_length(features.vectors))
     assert benchmark.accuracies(scorer(gnn.network, inputs))["test"].mean() > 0.9
-    gnn_classifier(gnn, features, benchmark).save(tmp_path)
+    gnn_classifier(gnn, features, benchmark).with_supports(features.vectors, features.labels).save(
+        tmp_path
+    )
     saved = load_classifier(tmp_path)
     assert saved.classes == tuple(features.classes)
     for count in (2, 3, 7):
@@ -163,12 +191,6 @@ def test_a_saved_gnn_takes_any_supports_in_any_order(clusters, architecture, tmp
         saved.probabilities(np.zeros((1, 5), dtype=np.float32))
 
 
-def test_a_new_class_is_expected_near_its_relatives():
-    distances = np.array([[0, 20, 2], [20, 0, 20], [2, 20, 0]])
-    expected = expected_means(np.eye(2), np.array([0, 1]), distances)[2]
-    assert expected[0] > 10 * abs(expected[1])
-
-
 def test_a_graph_too_large_for_the_paper_network_is_refused():
     with pytest.raises(GraphshotError, match="125 at most, not 200"):
-        budget_for("paper", 20, 10)
+        budget_for("shen", 20, 10)

@@ -3,7 +3,7 @@ import torch
 
 from graphshot.errors import GraphshotError
 from graphshot.trainer.papers.episodic import loop, pretraining
-from graphshot.trainer.papers.episodic.loop import Checkpoint
+from graphshot.trainer.papers.episodic.loop import ResumeFile
 
 
 def test_an_interrupted_run_resumes_to_the_same_weights(tmp_path, monkeypatch):
@@ -21,7 +21,7 @@ def test_an_interrupted_run_resumes_to_the_same_weights(tmp_path, monkeypatch):
 
     monkeypatch.setattr(pretraining, "augment", interrupted_once)
     monkeypatch.setattr(loop, "CHECKPOINT_SECONDS", 0)
-    checkpoint = Checkpoint(tmp_path / "checkpoint.safetensors", "run")
+    checkpoint = ResumeFile(tmp_path / "checkpoint.pt", "run")
     with pytest.raises(KeyboardInterrupt):
         pretraining.pretrain(images, labels, 4, "cpu", checkpoint)
     resumed = pretraining.pretrain(images, labels, 4, "cpu", checkpoint)
@@ -30,10 +30,10 @@ def test_an_interrupted_run_resumes_to_the_same_weights(tmp_path, monkeypatch):
 
 
 def test_a_foreign_or_damaged_checkpoint_is_refused(tmp_path):
-    path, model = tmp_path / "checkpoint.safetensors", torch.nn.Linear(1, 1)
-    Checkpoint(path, "3 epochs").save(model, [], 1)
+    path, model = tmp_path / "checkpoint.pt", torch.nn.Linear(1, 1)
+    ResumeFile(path, "3 epochs").save([model], 1)
     with pytest.raises(GraphshotError, match=r"another run \(3 epochs\)"):
-        Checkpoint(path, "4 epochs").restore(model, [])
-    path.write_bytes(path.read_bytes()[:-3])
+        ResumeFile(path, "4 epochs").restore([model])
+    path.write_bytes(path.read_bytes()[:-30])
     with pytest.raises(GraphshotError, match="damaged"):
-        Checkpoint(path, "3 epochs").restore(model, [])
+        ResumeFile(path, "3 epochs").restore([model])

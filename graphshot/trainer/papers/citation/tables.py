@@ -1,19 +1,21 @@
 """Tables 1 and 2 of Ghosh et al.: the citation networks."""
 
-from dataclasses import replace
+from dataclasses import asdict, replace
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from tqdm import tqdm
 
-from graphshot.api.nodes import score_seeds
-from graphshot.api.reproduce.journal import Journal
 from graphshot.pipeline.devices import resolve_device
+from graphshot.trainer.metrics import score_items, score_repeats
 from graphshot.trainer.papers.citation.gcn import GcnRecipe
 from graphshot.trainer.papers.citation.methods import NodeMethod, NodeTrainer
 from graphshot.trainer.papers.citation.planetoid import NETWORKS, find_planetoid, read_planetoid
 from graphshot.trainer.papers.citation.task import NodeTask, read_task
-from graphshot.trainer.results import Row, Table
+from graphshot.trainer.papers.journal import Journal
+from graphshot.trainer.papers.tables import Row, Table
+from graphshot.trainer.results import Score
 
 SEEDS = 10
 WEIGHT = GcnRecipe.update_weight
@@ -22,13 +24,23 @@ TABLE_1: dict[str, dict[NodeMethod, float | None]] = {
     "citeseer": {"gcn": 72.0, "adaptive-gcn": 74.3, "auto": None},
     "pubmed": {"gcn": 77.8, "adaptive-gcn": 79.8, "auto": None},
 }
+RIVALS = {  # Cora, CiteSeer and PubMed, as table 1 quotes them.
+    "Planetoid": (75.7, 64.7, 77.2),
+    "Chebyshev": (81.2, 69.8, 74.4),
+    "GCN of Kipf and Welling": (81.5, 70.3, 79.0),
+    "GAT": (83.0, 72.5, 79.0),
+    "GLNN": (83.4, 72.4, 76.7),
+    "GCN+GDC": (83.6, 73.4, 78.7),
+    "H-GCN": (84.5, 72.8, 79.8),
+    "GLCN": (85.5, 72.0, 78.3),
+}
 TABLE_2 = {1.0: 76.2, 0.8: 80.6, 0.6: 79.8, 0.4: 79.4, 0.2: 79.0}
 
 
 def citation_tables(
     root: Path | None, journal: Journal, seeds: int | None, device: str
 ) -> list[Table]:
-    """Both tables, from the Planetoid files under ``root``. Each finished seed is journalled."""
+    """The tables, from the Planetoid files under ``root``. Each finished seed is journalled."""
     root, runs = root or Path("data"), seeds or SEEDS
     tasks = {
         name: read_task(read_planetoid(name, root), resolve_device(device))
@@ -44,16 +56,12 @@ def citation_tables(
         task = tasks[name]
         recipe = replace(NETWORKS[name].recipe, update_weight=weight)
         trainer = NodeTrainer(task.graph, recipe)
-        accuracies = [
-            journal.remember(
-                f"{name} {method} λ={weight} seed {seed}",
-                partial(_accuracies, trainer, task, method, seed),
-            )[part]
+        key = f"{name} {method} {recipe}"
+        saved = [
+            journal.remember(f"{key} seed {seed}", partial(_scores, trainer, task, method, seed))
             for seed in tqdm(range(runs), label, disable=None)
         ]
-        scored = task.test if part == "test" else task.graph.validation
-        score = score_seeds(method, accuracies, scored)
-        return Row(label, paper, score, score.note)
+        return Row(label, paper, score_repeats([Score(**scores[part]) for scores in saved]))
 
     return [
         Table(
@@ -63,6 +71,15 @@ def citation_tables(
                 row(f"{NETWORKS[name].title}, {method}", paper, name, method, "test", WEIGHT)
                 for name, figures in TABLE_1.items()
                 for method, paper in figures.items()
+            ],
+        ),
+        Table(
+            "Table 1: the strongest rivals, as the paper quotes them",
+            "Test accuracy on the public split. GLNN's PubMed is downsampled.",
+            [
+                Row(f"{network.title}, {rival}", figures[column])
+                for column, network in enumerate(NETWORKS.values())
+                for rival, figures in RIVALS.items()
             ],
         ),
         Table(
@@ -76,11 +93,11 @@ def citation_tables(
     ]
 
 
-def _accuracies(
-    trainer: NodeTrainer, task: NodeTask, method: NodeMethod, seed: int
-) -> dict[str, float]:
-    answer = trainer.answer(method, seed)
+def _scores(trainer: NodeTrainer, task: NodeTask, method: NodeMethod, seed: int) -> dict[str, Any]:
+    answer, parts = (
+        trainer.answer(method, seed),
+        {"validation": task.graph.validation, "test": task.test},
+    )
     return {
-        "validation": answer.accuracy(task.graph.validation),
-        "test": answer.accuracy(task.test),
+        part: asdict(score_items(method, answer.correct(nodes))) for part, nodes in parts.items()
     }

@@ -1,4 +1,7 @@
-"""The graph network of Garcia and Bruna, as Shen uses it (sections 4.2 and 4.3)."""
+"""The published networks: Shen's GCN, and the GNN of Garcia and Bruna that it builds on.
+
+Each takes supports (episodes, ways, shots, width) and queries (episodes, queries, width).
+"""
 
 from itertools import pairwise
 
@@ -6,12 +9,13 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from graphshot.kg.adjacency import normalise
 from graphshot.trainer.papers.episodic.loop import mixed_precision
 
 EDGE_WIDTHS = (192, 192, 96, 96)
 GROWTH = 48
 Answer = tuple[Tensor, Tensor | None]
-"""Logits, and the adjacency that the graph loss applies to."""
+"""Logits (episodes, queries, ways), and the graph loss's Â (episodes, queries, nodes, nodes)."""
 
 
 def join_query(supports: Tensor, queries: Tensor) -> Tensor:
@@ -20,13 +24,24 @@ def join_query(supports: Tensor, queries: Tensor) -> Tensor:
     return torch.cat([shared, queries[:, :, None]], dim=2)
 
 
+def labelled_nodes(supports: Tensor, queries: Tensor) -> Tensor:
+    """vᵢ = {zᵢ, hᵢ} (section 4.2), of shape (graphs, nodes, width + ways). A query's h is zero."""
+    episodes, ways, shots = supports.shape[:3]
+    labels = torch.eye(ways, device=supports.device)[:, None].expand(episodes, -1, shots, -1)
+    labelled = torch.cat([supports, labels], dim=-1).flatten(1, 2)
+    return join_query(labelled, F.pad(queries, (0, ways))).flatten(0, 1)
+
+
+def self_loops(adjacency: Tensor) -> Tensor:
+    return torch.eye(adjacency.shape[-1], dtype=torch.bool, device=adjacency.device)
+
+
 def softmax_without_self(scores: Tensor) -> Tensor:
-    itself = torch.eye(scores.shape[-1], dtype=torch.bool, device=scores.device)
-    return scores.masked_fill(itself, -torch.inf).softmax(-1)
+    return scores.masked_fill(self_loops(scores), -torch.inf).softmax(-1)
 
 
-class LearnedAdjacency(nn.Module):
-    """Â_ij = softmax_j MLP(|x_i - x_j|), for nodes of shape (graphs, nodes, width)."""
+class EdgeScores(nn.Module):
+    """MLP(|xᵢ − xⱼ|) for every two of the nodes (graphs, nodes, width)."""
 
     def __init__(self, width: int) -> None:
         super().__init__()
@@ -49,23 +64,47 @@ class LearnedAdjacency(nn.Module):
             pairs = self.mlp(gaps.abs().view(len(first) * graphs, -1))
         scores = nodes.new_zeros(graphs, count, count)
         scores[:, first, second] = pairs.view(-1, graphs).T.to(nodes.dtype)
-        return softmax_without_self(scores + scores.mT)
+        return scores + scores.mT
+
+
+class ShenGcn(nn.Module):
+    """Two layers of σ(D̂^-½ Â D̂^-½ H W) over one learned Â = MLP(|zᵢ − zⱼ|) (section 4.3).
+
+    A sigmoid keeps Â positive, and each node has Kipf and Welling's self-loop.
+    """
+
+    def __init__(self, width: int, ways: int) -> None:
+        super().__init__()
+        self.edges = EdgeScores(width)
+        # The labels start out louder than the embeddings, which would drown them. The output
+        # starts at zero, so that a heavy edge may come to mean "alike" or "far apart".
+        self.hidden = nn.Parameter(F.pad(3 * torch.randn(ways, 2 * GROWTH), (0, 0, width, 0)))
+        self.output = nn.Parameter(torch.zeros(2 * GROWTH, ways))
+
+    def forward(self, supports: Tensor, queries: Tensor, _: Tensor | None = None) -> Answer:
+        nodes, graphs = labelled_nodes(supports, queries), queries.shape[:2]
+        scores = self.edges(nodes[..., : queries.shape[-1]])
+        adjacency = scores.sigmoid().masked_fill(self_loops(scores), 1)
+        propagation = torch.vmap(normalise)(adjacency)
+        hidden = F.leaky_relu(propagation @ (nodes @ self.hidden))
+        logits = (propagation[:, -1:] @ hidden)[:, 0] @ self.output
+        return logits.unflatten(0, graphs), adjacency.unflatten(0, graphs)
 
 
 class GraphLayer(nn.Module):
-    """A linear map of [x, Âx], with its own learned Â."""
+    """A linear map of [x, Âx], with its own Â = softmax(MLP(|xᵢ − xⱼ|))."""
 
     def __init__(self, inputs: int, outputs: int) -> None:
         super().__init__()
-        self.adjacency = LearnedAdjacency(inputs)
+        self.adjacency = EdgeScores(inputs)
         self.linear = nn.Linear(2 * inputs, outputs)
 
-    def forward(self, nodes: Tensor) -> tuple[Tensor, Tensor]:
-        adjacency = self.adjacency(nodes)
-        return self.linear(torch.cat([nodes, adjacency @ nodes], dim=-1)), adjacency
+    def forward(self, nodes: Tensor) -> Tensor:
+        neighbours = softmax_without_self(self.adjacency(nodes)) @ nodes
+        return self.linear(torch.cat([nodes, neighbours], dim=-1))
 
 
-class PaperGnn(nn.Module):
+class GarciaBrunaGnn(nn.Module):
     """Two layers that each append 48 features to the nodes, and a third that gives the logits."""
 
     def __init__(self, width: int, ways: int) -> None:
@@ -81,22 +120,11 @@ class PaperGnn(nn.Module):
             self.output.linear.weight.zero_().diagonal(widths[2] + width).fill_(ways)
 
     def forward(self, supports: Tensor, queries: Tensor, _: Tensor | None = None) -> Answer:
-        """Logits (episodes, queries, ways) and the first Â (episodes, queries, nodes, nodes).
-
-        Supports are (episodes, ways, shots, width), and queries (episodes, queries, width).
-        """
-        episodes, ways, shots = supports.shape[:3]
-        labels = torch.eye(ways, device=supports.device)[:, None].expand(episodes, -1, shots, -1)
-        labelled = torch.cat([supports, labels], dim=-1).flatten(1, 2)
-        nodes = join_query(labelled, F.pad(queries, (0, ways))).flatten(0, 1)
-        adjacencies = []
+        nodes = labelled_nodes(supports, queries)
         for layer, norm in zip(self.layers, self.norms, strict=True):
-            hidden, adjacency = layer(nodes)
-            hidden = F.leaky_relu(norm(hidden.flatten(0, 1)).view_as(hidden))
+            hidden = F.leaky_relu(norm(layer(nodes).flatten(0, 1))).view(*nodes.shape[:2], -1)
             nodes = torch.cat([nodes, F.dropout(hidden, 0.5, self.training)], dim=-1)
-            adjacencies.append(adjacency)
-        logits = self.output(nodes)[0][:, -1]
-        return logits.unflatten(0, (episodes, -1)), adjacencies[0].unflatten(0, (episodes, -1))
+        return self.output(nodes)[:, -1].unflatten(0, queries.shape[:2]), None
 
 
 class LinearBaseline(nn.Linear):
@@ -106,3 +134,7 @@ class LinearBaseline(nn.Linear):
         self, supports: Tensor, queries: Tensor, _: Tensor | None = None
     ) -> Answer:
         return super().forward(queries), None
+
+
+NETWORKS = {"shen": ShenGcn, "paper": GarciaBrunaGnn, "linear": LinearBaseline}
+"""By the name in a saved classifier. Version 0.1 saved Garcia and Bruna's as ``paper``."""

@@ -1,1 +1,0 @@
-from graphshot.trainer.papers.journal import Journal as Journal
