@@ -71,8 +71,8 @@ def as_spelled(listed: dict[str, str], labels: Iterable[str]) -> dict[str, str]:
 def read_classes(path: Path) -> dict[str, str]:
     """Each class's description, or "", from a list of names or from a table with a header."""
     classes: dict[str, str] = {}
-    for name, description in _entries(path):
-        name = name.replace("\N{NO-BREAK SPACE}", " ")
+    for entry in _entries(path):
+        name, description = (text.replace("\N{NO-BREAK SPACE}", " ") for text in entry)
         if name.startswith("```"):  # Descriptions are often pasted from a chat, with their fence.
             continue
         if not name:

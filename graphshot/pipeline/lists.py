@@ -130,12 +130,25 @@ def _sheets(path: Path) -> list[list[list[Any]]]:
 
     try:
         with CalamineWorkbook.from_path(path) as book:
-            sheets = [book.get_sheet_by_name(name).to_python(False) for name in book.sheet_names]
+            merges = path.suffix.lower() != ".ods"
+            sheets = [
+                _unmerged(book.get_sheet_by_name(name, load_merged_cells=merges), merges)
+                for name in book.sheet_names
+            ]
     except (OSError, CalamineError) as error:
         raise GraphshotError(f"Cannot read {path} ({error}). Check the path and format.") from None
     if sum(map(bool, sheets)) > 1:
         log.warning("%s has several sheets. Only the first with a fitting header is read", path)
-    return list(sheets) or [[]]
+    return sheets or [[]]
+
+
+def _unmerged(sheet: Any, merges: bool) -> list[list[Any]]:
+    """A cell that is merged down several rows belongs to each of them."""
+    rows = sheet.to_python(skip_empty_area=False)
+    for (top, left), (bottom, _) in sheet.merged_cell_ranges if merges else ():
+        for row in rows[top + 1 : bottom + 1]:
+            row[left : left + 1] = rows[top][left : left + 1]
+    return rows
 
 
 def _split(path: Path, lines: list[str], after: int, separator: str) -> Rows:

@@ -80,6 +80,15 @@ def test_workbooks_and_json_lines():
         assert names(files("007.jpg", "8.jpg", "9.jpg"), table) == ["1", "2", ""]
 
 
+def test_a_label_merged_down_its_rows():
+    book = openpyxl.Workbook()
+    for row in (["path", "label"], ["1.jpg", "cat"], ["2.jpg"], ["3.jpg"]):
+        book.active.append(row)
+    book.active.merge_cells("B2:B3")
+    book.save("t.xlsx")
+    assert names(files("1.jpg", "2.jpg", "3.jpg"), Path("t.xlsx")) == ["cat", "cat", ""]
+
+
 def test_typed_labels_take_the_folders_spelling():
     collection = files("01/a.jpg", "BrushHair/b.jpg", "NA/c.jpg", "d.jpg", "e.jpg", "f.jpg")
     table = "path,label\nd.jpg,1.0\ne.jpg,brush\xa0hair\nf.jpg,NA\n"
@@ -143,6 +152,15 @@ def test_when_that_is_unclear_the_classes_file_answers():
     assert "" not in names(collection, table, classes=write("Up\ndown\nfox\nowl", "c.txt"))
 
 
+@pytest.mark.parametrize("are_classes", [True, False])
+def test_the_page_can_answer_too(are_classes):
+    journal = Journal.open(Store.create("store"), "set")
+    journal.assign({f"{f}/{n}.jpg": ("fox", "owl")[n] for f in ("up", "down") for n in (0, 1)})
+    for folder in ("up", "down"):
+        journal.rename(folder, folder if are_classes else "")
+    assert ("up" in names(folders("up down"), store="store")) == are_classes
+
+
 def test_our_own_sheets_read_back():
     collection = files("a/1.jpg", "b/2.jpg", "=3.jpg", "4.jpg", "5.jpg")
     first = gather_labels(collection, table=write("path,label,group\n5.jpg,-x,g\n"))
@@ -165,6 +183,7 @@ def test_our_own_sheets_read_back():
         ("path,start,end,label\na/1.mp4,1,2,x", "time ranges"),
         ("path,start,end,label\na/1.mp4,3,2,x", "line 2 ends at 2 s"),
         ("path,start,end,label\na/1.mp4,noon,2,x", "'noon' is not a time"),
+        ("path,start,end,label\na/1.mp4,,2,x", "'' is not a time"),
         ("path,start,label\na/1.mp4,3,x", "no time range"),
         ("path,start_frame,end_frame,label\na/1.mp4,3,9,x", "no time range"),
         ("Media file path,Time,Behavior,Status\na/1.mp4,3.0,x,START", "aggregated events"),
@@ -245,7 +264,7 @@ def test_several_labels_with_no_and_unknown(table):
     [
         ("", [[0, 0], [1, 0], [-1, 0], [0, 1], [0, 0]]),
         ("v.mp4,,,?\nv.mp4,8,10,!\n", [[-1, -1], [1, 0], [-1, -1], [0, 1], [0, 0]]),
-        ("v.mp4,8,,?\n", [[0, 0], [1, 0], [-1, 0], [0, 1], [-1, -1]]),
+        ("v.mp4,8,99,?\n", [[0, 0], [1, 0], [-1, 0], [0, 1], [-1, -1]]),
     ],
 )
 def test_ranges_on_clips(more, expected):

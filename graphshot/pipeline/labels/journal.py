@@ -14,8 +14,9 @@ from typing import Any, Self
 
 from graphshot.errors import GraphshotError
 from graphshot.pipeline.labels.labels import NO, UNKNOWN, YES, Label, Labels
+from graphshot.pipeline.store.checks import group_metadata
 from graphshot.pipeline.store.files import Files
-from graphshot.pipeline.store.store import Store, group_metadata
+from graphshot.pipeline.store.store import Store
 
 SEGMENT_BYTES = 64_000
 """Part of the format: every reader and writer must agree on when a segment is full."""

@@ -11,14 +11,14 @@ from urllib.parse import unquote
 from graphshot.errors import GraphshotError
 
 Parts = tuple[str, ...]
-NUMBER = re.compile(r"^0*(\d+)(\.0)?$")
+NUMBER = re.compile(r"0*(\d+)(\.0)?")
 LABEL_STUDIO_PREFIX = re.compile(r"^.*/data/upload/(\d+/)?[0-9a-f]{8}-|^.*\?d=")
 
 
 class FileFinder:
     def __init__(self, paths: Sequence[str], root: str) -> None:
         self._paths = {_parts(path): path for path in paths}
-        self._root = root
+        self._root = _parts(root)
 
     def find(self, name: str, table: Path, from_tool: bool = False) -> str | None:
         """The stored path that ``name`` is, passes through the root to, or is the end of."""
@@ -50,15 +50,15 @@ class FileFinder:
         """A longer path must pass through the root: "test/1.jpg" is not the stored "1.jpg"."""
         yield parts
         for number, part in enumerate(parts[:-1], 1):
-            if from_tool or (part,) == _parts(self._root)[-1:]:
+            if from_tool or (part,) == self._root[-1:]:
                 yield parts[number:]
 
     def _narrow(self, found: list[Parts], ending: Parts, table: Path) -> list[Parts]:
         """Prefer the exact spelling, then the table's own folder, then train/ for train.csv."""
-        home, root = _parts(str(table.absolute().parent)), _parts(self._root)
+        home = _parts(str(table.absolute().parent))
         for fits in (
             lambda parts: ending in (parts[-len(ending) :], _stem(parts)[-len(ending) :]),
-            lambda parts: root + parts[: -len(ending)] == home,
+            lambda parts: self._root + parts[: -len(ending)] == home,
             lambda parts: len(parts) == len(ending),
             lambda parts: any(_word(part) == _word(table.stem) for part in parts[:-1]),
         ):
@@ -94,7 +94,9 @@ def _stem(parts: Parts) -> Parts:
 
 def _loose(parts: Parts) -> Parts:
     """Windows ignores case, and a spreadsheet turns the id 007 into 7 or 7.0."""
-    return tuple(NUMBER.sub(r"\1", part.casefold()) for part in parts)
+    return tuple(
+        number[1] if (number := NUMBER.fullmatch(part)) else part.casefold() for part in parts
+    )
 
 
 def _word(name: str) -> str:

@@ -39,6 +39,8 @@ COLUMNS = {
 OUR_OWN = ("guess", "score", "suggested")
 BOUND = re.compile(r"(^|_)(start|begin|end|stop|onset)(_|time|frame|$)(?!date)")
 MOMENT = re.compile(r"(time(stamp|code)?|frame|seconds?|segment|range)(_s|_number)?")
+IN_MILLISECONDS = re.compile("(?<!ss)_(ms|msec|milliseconds)$")
+THOUSANDS = re.compile(r"(?<=\d)(\s|,(?=\d{3}\.)|\.(?=\d{3},))(?=\d{3})")
 MARKS = {
     **dict.fromkeys(("1", "1.0", "1,0", "true", "yes", "y", "x"), "{}"),
     **dict.fromkeys(("0", "0.0", "0,0", "false", "no", "n"), ""),
@@ -119,7 +121,7 @@ def read_sheet(path: Path, folders: Collection[str]) -> Sheet:
 
 def seconds(text: str, where: str) -> float:
     """From ``75.5``, ``75,5``, ``1:15.5`` or ``00:01:15.500``."""
-    if not (match := CLOCK.fullmatch(text)):
+    if not (match := CLOCK.fullmatch(THOUSANDS.sub("", text))):
         raise GraphshotError(
             f"{where}: {text!r} is not a time. Write the time since the video's start, in "
             "seconds (75.5) or as a clock time (0:01:15.5)."
@@ -195,14 +197,15 @@ def _from_marks(cells: list[tuple[str, str, set[str]]]) -> str:
 
 
 def _range(where: str, names: list[str], at: dict[str, int], cells: list[str]) -> tuple[float, ...]:
-    def time(role: str, blank: float) -> float:
-        if not (cell := cells[at[role]]) or cell.lower() in ("na", "nan", "#n/a", "inf"):
-            return blank
-        in_ms = re.search("(?<!ss)_(ms|msec|milliseconds)$", names[at[role]])
-        return seconds(cell, where) / (1000 if in_ms else 1)
-
-    start = time("start", 0)
-    end = time("end", math.inf) if "end" in at else start + time("duration", math.inf)
+    columns = at["start"], at["end"] if "end" in at else at["duration"]
+    if all(cells[column].lower() in ("", "na", "nan", "#n/a") for column in columns):
+        return ()
+    start, end = (
+        seconds(cells[column], where) / (1000 if IN_MILLISECONDS.search(names[column]) else 1)
+        for column in columns
+    )
+    if "end" not in at:
+        end += start
     if end < start:
         raise GraphshotError(f"{where} ends at {end:g} s, before its start at {start:g} s. Fix it.")
     return start, end
