@@ -11,6 +11,7 @@ from graphshot.api.training.output import ALWAYS_WRITTEN, REPORT, save_outcome
 from graphshot.errors import GraphshotError
 from graphshot.pipeline.store import Store
 from graphshot.pipeline.store.weights import fetch_weights
+from graphshot.trainer.evaluation.review import ClassScore, class_scores
 from graphshot.trainer.model import Model
 from graphshot.trainer.model_folder import check_folder
 from graphshot.trainer.results import Outcome, Score
@@ -36,6 +37,10 @@ class Training:
     classifier: Model | None
     model: Path | None
     report: Path | None
+    verdict: str
+    next_steps: list[str]
+    per_class: list[ClassScore]
+    """Precision and recall on held-out files, the weakest class first."""
 
 
 def train(
@@ -109,6 +114,9 @@ def train(
         outcome.classifier,
         model=folder if outcome.classifier else None,
         report=folder and folder / REPORT,
+        verdict=outcome.verdict,
+        next_steps=outcome.next_steps,
+        per_class=class_scores(outcome.predictions),
     )
 
 

@@ -6,6 +6,7 @@ from graphshot.commands.shared import (
     PATH,
     POSITIVE,
     broker_option,
+    columns,
     common_options,
     describe_protocol,
     describe_scores,
@@ -16,8 +17,10 @@ from graphshot.commands.shared import (
 
 if TYPE_CHECKING:
     from graphshot.api.train import Training
+    from graphshot.trainer.evaluation.review import ClassScore
 
 METHODS = ["auto", "adaptive-gcn", "gcn", "gnn", "class-mean", "ridge"]
+FEW_CLASSES = 10
 JOBS = {
     "A classifier for your own files": "out classes labels method",
     "To see how far fewer labels would get you": "few_shot shots seeds",
@@ -79,14 +82,28 @@ def train(as_json: bool, **options: Any) -> None:
     protocol = describe_protocol(result.protocol)
     saved = f"Saved {result.method} to {result.model}. " if result.model else ""
     parts = [
-        protocol,
+        result.verdict,
+        _listed("What to do next:", result.next_steps),
         describe_scores(result.results),
-        "\n".join(result.notes),
+        _describe_classes(result.per_class),
+        _listed("Notes:", result.notes),
+        protocol,
         f"{saved}Report: {result.report}",
     ]
     if as_json:
         click.echo(protocol, err=True)
     show(summarise(result), as_json, "\n\n".join(filter(None, parts)))
+
+
+def _listed(heading: str, sentences: list[str]) -> str:
+    return "\n- ".join([heading, *sentences]) if sentences else ""
+
+
+def _describe_classes(classes: "list[ClassScore]") -> str:
+    few = len(classes) <= FEW_CLASSES
+    heading = ("Class" if few else "Weakest classes", "Files", "Precision, %", "Recall, %")
+    rows = [one.cells() for one in classes[: FEW_CLASSES if few else FEW_CLASSES // 2]]
+    return columns([heading, *rows]) if rows else ""
 
 
 def summarise(training: "Training") -> dict[str, Any]:

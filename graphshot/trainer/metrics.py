@@ -74,22 +74,23 @@ def score_repeats(scores: Sequence[Score], note: str = "") -> Score:
     return Score.between(scores[0].method, mean, low, high, note)
 
 
-def accuracy_interval(
-    correct: np.ndarray, labels: np.ndarray, groups: np.ndarray
-) -> tuple[float, float]:
-    score = score_items("", correct, labels, groups)
-    return score.mean / 100, score.ci95 / 100
-
-
 def reliability(confidence: np.ndarray, correct: np.ndarray) -> np.ndarray:
     """A row for each band of scores that occurs: items, mean score, share that is right."""
-    band = np.minimum(confidence * CALIBRATION_BINS, CALIBRATION_BINS - 1).astype(int)
-    counts, scores, right = (np.bincount(band, w) for w in (None, confidence, correct))
+    counts, scores, right = (np.bincount(_band(confidence), w) for w in (None, confidence, correct))
     used = counts > 0
     return np.column_stack([counts[used], scores[used] / counts[used], right[used] / counts[used]])
 
 
-def calibration_error(confidence: np.ndarray, correct: np.ndarray) -> float:
-    """The expected gap between a best label's score and how often it is right, in [0, 1]."""
-    counts, scores, right = reliability(confidence, correct).T
-    return float(np.average(np.abs(scores - right), weights=counts))
+def calibration_error(
+    confidence: np.ndarray, correct: np.ndarray, answers: np.ndarray | None = None
+) -> float:
+    """The expected gap between a best label's score and how often it is right, in [0, 1].
+
+    With ``answers`` each class's answers count the same, so a common class cannot hide a rare one.
+    """
+    weights = class_weights(np.zeros(len(correct)) if answers is None else answers)
+    return float(np.abs(np.bincount(_band(confidence), weights * (confidence - correct))).sum())
+
+
+def _band(confidence: np.ndarray) -> np.ndarray:
+    return np.minimum(confidence * CALIBRATION_BINS, CALIBRATION_BINS - 1).astype(int)

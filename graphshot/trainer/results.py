@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from math import isnan, nan
 from typing import Any, Self
 
@@ -9,6 +10,8 @@ import numpy as np
 
 from graphshot.pipeline.collection import Collection
 from graphshot.trainer.model import Model
+
+MOST_LISTED = 60
 
 
 @dataclass(frozen=True)
@@ -54,7 +57,8 @@ def _words(value: object) -> str:
     if isinstance(value, dict):
         return ", ".join(f"{key} {_words(item)}" for key, item in value.items())
     if isinstance(value, list | tuple):
-        return ", ".join(map(_words, value))
+        more = f" and {len(value) - MOST_LISTED:,} more" if len(value) > MOST_LISTED else ""
+        return ", ".join(map(_words, value[:MOST_LISTED])) + more
     return f"{value:.4g}" if isinstance(value, float) else str(value)
 
 
@@ -66,6 +70,49 @@ class Predictions:
     classes: tuple[str, ...]
     probabilities: np.ndarray
     """Of shape (items, classes)."""
+
+    @cached_property
+    def labels(self) -> np.ndarray:
+        numbers = {name: number for number, name in enumerate(self.classes)}
+        return np.array([numbers[label] for label in self.items.labels.tolist()], dtype=int)
+
+    @cached_property
+    def answers(self) -> np.ndarray:
+        return self.probabilities.argmax(axis=1)
+
+    @cached_property
+    def scores(self) -> np.ndarray:
+        return self.probabilities.max(axis=1)
+
+    @property
+    def correct(self) -> np.ndarray:
+        return self.answers == self.labels
+
+    @cached_property
+    def confusion(self) -> np.ndarray:
+        """Counts, with a row for each label and a column for each answer."""
+        count = len(self.classes)
+        cells = np.bincount(self.labels * count + self.answers, minlength=count * count)
+        return cells.reshape(count, count)
+
+
+@dataclass(frozen=True)
+class Card:
+    path: str
+    caption: str = ""
+    warning: str = ""
+
+
+@dataclass(frozen=True)
+class Gallery:
+    """Files for the report to show. It draws the first few of the first few sets."""
+
+    key: str
+    title: str
+    text: str
+    root: str
+    sets: dict[str, list[Card]]
+    """By heading, which is "" for a single plain list."""
 
 
 @dataclass(frozen=True)
@@ -83,6 +130,10 @@ class Outcome:
     notes: list[str] = field(default_factory=list)
     files: dict[str, bytes] = field(default_factory=dict)
     """Pictures and lists to save beside the classifier, by file name."""
+    verdict: str = ""
+    """How good the classifier is, in a sentence or two."""
+    next_steps: list[str] = field(default_factory=list)
+    galleries: list[Gallery] = field(default_factory=list)
 
 
 @dataclass(frozen=True)

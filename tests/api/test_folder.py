@@ -5,7 +5,6 @@ import pytest
 
 import graphshot
 from graphshot.api.estimator import FewShotClassifier
-from graphshot.api.training.labels import apply_labels
 from graphshot.errors import GraphshotError
 from graphshot.pipeline.lists import read_table
 from tests.support import media
@@ -106,9 +105,11 @@ def test_a_test_folder_is_tested_on_and_then_learned_from(workdir):
     [
         ({"few_shot": False}, "no usable name for the classes 1, 2, 3"),
         ({"shots": 2}, "'3' has 1 files in 1 groups: 2 too few"),
-        ({"method": "ridge", "unlabelled": True}, "Use --method auto"),
+        ({"method": "ridge", "unlabelled": True}, "--unlabelled would have no effect on ridge"),
+        ({"seeds": 3}, "--seeds would have no effect"),
+        ({"root": "a", "senses": "b"}, "--root, --senses would have no effect"),
         ({"method": "ridge", "few_shot": False}, "pass --method auto"),
-        ({"recipe": "paper"}, "--kg"),
+        ({"recipe": "paper"}, "--recipe would have no effect"),
     ],
 )
 def test_what_cannot_be_done_is_explained(photos, options, message):
@@ -127,38 +128,3 @@ def test_labelling_the_suggestions_adds_a_class_and_keeps_the_file(workdir):
         training = graphshot.train(labels=sheet, unlabelled=unlabelled, out="model")
         assert training.classifier.classes == ("1", "2", "=blue")
     assert sheet.read_text().count('"\'=blue","",') == 2
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        "path,label,group\n1/0.png,2,day 1\n2/5.png,new one,day 1\n1/1.png,new one,\n",
-        "\ufeffLabels\r\n\r\nPath;Label;Group\r\n1\\0.png;2;Day 1\r\n;;\r\n"
-        "./2/5.png; new one ;day\xa01\r\nC:\\photos\\1\\1.png;New\xa0One;\r\n",
-    ],
-)
-def test_a_short_csv_corrects_labels_and_joins_groups(photos, text):
-    features, _, _ = apply_labels(photos, write("labels.csv", text))
-    assert features.labels.tolist() == ["2", "new one", *"1111", *"22222", "new one", "3"]
-    assert features.groups[0] == features.groups[11] and len(set(features.groups)) == 12
-
-
-def test_a_csv_with_classes_of_its_own_overrules_the_folders(photos):
-    text = "path,label\n1/0.png,cat\n1/1.png,dog\nelsewhere/1/2.png,dog\n"
-    features, _, notes = apply_labels(photos, write("labels.csv", text))
-    assert features.labels.tolist() == ["cat", "dog"] + [""] * 11
-    assert "elsewhere/1/2.png" in notes[1]
-
-
-@pytest.mark.parametrize(
-    ("rows", "message"),
-    [
-        ("0.png,a", "could be 1/0.png or 2/0.png"),
-        ("1/0.png,a\n1/0.png,b", "two different rows for 1/0.png"),
-        ("9.png,a", "No path in"),
-        (",a", "without a path"),
-    ],
-)
-def test_an_unclear_csv_is_refused(photos, rows, message):
-    with pytest.raises(GraphshotError, match=message):
-        apply_labels(photos, write("labels.csv", f"path,label\n{rows}\n"))

@@ -9,7 +9,7 @@ import pytest
 
 from graphshot.pipeline.collection import Collection
 from graphshot.trainer.report import render_report
-from graphshot.trainer.results import Outcome, Predictions, Score
+from graphshot.trainer.results import Card, Gallery, Outcome, Predictions, Score
 from tests.support import media, require
 
 MARKUP = "<script>document.title='run'</script><img src=x>"
@@ -53,6 +53,9 @@ def outcome_for(count, root):
         predictions=Predictions(items, classes, probabilities),
         class_graph=(classes, np.random.default_rng(0).random((count, count))),
         notes=[MARKUP],
+        verdict=MARKUP,
+        next_steps=[MARKUP],
+        galleries=[Gallery("suspects", MARKUP, MARKUP, str(root), {"": [Card("0.png", MARKUP)]})],
         files={"sheet.png": (root / "0.png").read_bytes()},
     )
 
@@ -75,9 +78,10 @@ def test_the_page_works_in_a_browser_and_names_stay_text(count, heat_map, tmp_pa
     assert inspect(page, tmp_path) == {
         "scripts": 0,
         "sections": [
-            *("accuracy", "protocol", "confusion", "suspects", "mistakes", "calibration", "graph")
+            *("accuracy", "notes", "classes", "suspects", "mistakes"),
+            *("confusion", "calibration", "graph", "protocol"),
         ],
-        "pictures": [*heat_map, 160, 160, 64],  # The broken file and the missing one get none.
+        "pictures": [160, 160, *heat_map, 64],  # The broken file and the missing one get none.
         "overflows": False,
         "names": count,
         "overlaps": False,
@@ -86,7 +90,7 @@ def test_the_page_works_in_a_browser_and_names_stay_text(count, heat_map, tmp_pa
     assert len(page) < 500_000 and not re.search(r'(src|href)="(?!data:)', page)
 
 
-def test_only_a_sure_mistake_is_a_likely_wrong_label(tmp_path):
+def test_a_likely_wrong_label_is_not_shown_again_as_a_mistake(tmp_path):
     page = render_report(outcome_for(5, tmp_path))
     suspects, mistakes = page.split('id="suspects"')[1].split('id="mistakes"')
     assert re.findall(r">(\d\.\w+)</span>", suspects) == ["0.png"]

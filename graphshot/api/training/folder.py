@@ -1,141 +1,145 @@
 """Training on a user's own classes, with whatever names and labels there are."""
 
+from dataclasses import replace
 from typing import Any, cast
 
 import numpy as np
 
-from graphshot.api.stores import load_features
-from graphshot.api.training.labels import COLUMNS, Listed, apply_labels
+from graphshot.api.stores import load_current
+from graphshot.api.training import lists
+from graphshot.api.training.labels import gather_labels
 from graphshot.api.training.options import TrainOptions
 from graphshot.errors import GraphshotError
-from graphshot.kg.names import read_classes
-from graphshot.pipeline.collection import Collection, embed
-from graphshot.pipeline.media import mostly_videos
-from graphshot.pipeline.spreadsheet import to_csv
-from graphshot.trainer.auto import protocols, summary
-from graphshot.trainer.auto.examples import Examples
-from graphshot.trainer.auto.item_graph import ItemGraph
-from graphshot.trainer.auto.learner import Learner, Method
-from graphshot.trainer.auto.names import add_classes
-from graphshot.trainer.auto.preparation import make_learner
-from graphshot.trainer.linear import LinearModel
-from graphshot.trainer.results import Outcome, Predictions
+from graphshot.kg.adjacency import cosine_similarity
+from graphshot.pipeline.collection import embed
+from graphshot.trainer.baselines import class_means
+from graphshot.trainer.duplicates import find_duplicates
+from graphshot.trainer.evaluation import protocols, verdict
+from graphshot.trainer.evaluation.protocols import Estimate
+from graphshot.trainer.evaluation.trials import NO_ROWS, Task
+from graphshot.trainer.learner import Learner, Method
+from graphshot.trainer.related import find_groups
+from graphshot.trainer.results import Outcome
+from graphshot.trainer.splits import balanced_sample
 
+FLAGS = {"features", "dataset", "classes", "labels", "method", "few_shot", "shots", "seeds"}
+FLAGS |= {"unlabelled", "device", "broker"}
+"""The pile is used with or without ``unlabelled``. The last two extract any files that are new."""
 SHOTS, DRAWS = 5, 10
-LABEL_NEXT, SUGGESTIONS = "label-next.csv", 50
+MOST_CHECKED, MOST_IN_THE_GRAPH = 5000, 20_000
 
 
 def run(options: TrainOptions) -> Outcome:
     _check(options)
-    features = load_features(options.features, dataset=options.dataset, store=options.store)
-    listed: Listed = {}
-    notes: list[str] = []
-    if options.labels:
-        features, listed, notes = apply_labels(features, options.labels)
-    learner, labelled = _pose(features, options)
-    if not len(learner.examples):
-        estimate = protocols.without_examples(learner, labelled)
-    elif options.few_shot or options.shots:
-        estimate = protocols.on_draws(learner, options.shots or SHOTS, options.seeds or DRAWS)
-        notes.append("The draws only measure accuracy. The saved classifier uses every label.")
-    else:
-        estimate = protocols.on_all_labels(learner, features.splits)
-    fit, trial = learner.fit(), estimate.trial
-    notes += [*summary.describe_fit(learner, fit), *summary.describe_trial(learner, trial)]
-
-    files, unlabelled = {}, len(features) - len(labelled)
-    if learner.graph:
-        files[LABEL_NEXT] = _label_next(features, learner.graph, fit.classifier, listed)
-        notes.append(f"Fill in {LABEL_NEXT}, save it elsewhere, and pass it with --labels.")
-    elif options.unlabelled:
-        notes.append("Every file has a label, so --unlabelled changed nothing.")
-    elif unlabelled:
-        notes.append(f"{unlabelled:,} files have no label. Pass --unlabelled to learn from them.")
-
-    predictions = None
-    if trial:
-        tested = features.select(trial.test.rows)
-        predictions = Predictions(tested, learner.task.classes, trial.probabilities)
-    return Outcome(
-        _protocol(features, learner, estimate),
-        estimate.scores,
-        learner.method,
-        fit.classifier,
-        predictions,
-        summary.class_graph(learner),
-        notes,
-        files,
+    stored = load_current(
+        options.features,
+        dataset=options.dataset,
+        store=options.store,
+        device=options.device,
+        broker=options.broker,
     )
+    found = gather_labels(
+        stored, store=options.store, table=options.labels, classes=options.classes
+    )
+    if len(found.classes) < 2:
+        has = f"only the class {next(iter(found.classes))!r}" if found.classes else "no labels"
+        raise GraphshotError(
+            f"{stored.name} has {has}, and training needs two classes. Sort the files into "
+            "a folder for each class, label them with --labels FILE, or name the classes with "
+            "--classes FILE."
+        )
+    labels = found.labels.names(found.collection)
+    copies = find_duplicates(found.collection, labels)
+    groups = find_groups(found.collection, labels, copies)
+    collection = replace(found.collection, labels=labels, groups=groups)
+    task = Task(Learner(cast(Method, options.method or "auto")), collection, found.classes)
+
+    examples = NO_ROWS if options.few_shot is False else task.labelled
+    model = task.fit(examples, task.pile)
+    if not len(examples):
+        estimate = protocols.without_examples(task)
+    elif options.few_shot or options.shots:
+        estimate = protocols.on_draws(task, options.shots or SHOTS, options.seeds or DRAWS)
+    else:
+        estimate = protocols.on_all_labels(task)
+    held_out = estimate.trial and task.predictions(estimate.trial)
+
+    # A test split leaves most labels unseen, so checking them takes a cross-validation as well.
+    checked = estimate.trial if len(examples) else None
+    if checked and not estimate.cross_validated and len(examples) <= MOST_CHECKED:
+        checked = protocols.cross_validate(task)
+    listed = [
+        lists.labels_to_check(checked and task.predictions(checked)),
+        lists.duplicates(collection, copies),
+    ]
+    if len(task.pile) or (options.labels and options.labels.name == lists.LABEL_NEXT):
+        listed.insert(1, lists.files_to_label(found, model, _worth_labelling(task, model)))
+    return Outcome(
+        _protocol(task, examples, estimate),
+        estimate.scores,
+        task.learner.method,
+        model,
+        held_out,
+        _class_graph(task),
+        notes=[
+            *found.notes,
+            *model.notes,
+            *verdict.describe_groups(task, found.collection.groups),
+            *verdict.describe_test(task, estimate, held_out),
+        ],
+        files={one.name: one.csv for one in listed},
+        verdict=verdict.verdict(task, estimate),
+        next_steps=[
+            *verdict.next_steps(task, estimate, held_out),
+            *(one.step for one in listed if one.gallery.sets),
+        ],
+        galleries=[one.gallery for one in listed],
+    )
+
+
+def _worth_labelling(task: Task, model: Any) -> np.ndarray:
+    from graphshot.trainer.auto.examples import Examples
+    from graphshot.trainer.auto.item_graph import ItemGraph
+
+    vectors = embed(task.collection.vectors, task.collection.widths)
+    pile = Examples.of(vectors, task.labels, task.groups, len(task.classes)).select(task.pile)
+    graph = ItemGraph.over(pile) if pile else None
+    return graph.worth_labelling(model, 50) if graph else NO_ROWS
 
 
 def _check(options: TrainOptions) -> None:
     options.check_shots()
-    if options.recipe == "paper" or options.text_vectors or options.senses:
-        raise GraphshotError(
-            "--recipe paper, --text-vectors and --senses are for the papers' methods. "
-            "Choose a graph with --kg, or leave them out."
-        )
+    if not options.few_shot and not options.shots:
+        options.allow_only(FLAGS - {"seeds"}, "a test that draws no examples (--shots N does)")
+    if options.method not in (None, "auto"):
+        options.allow_only(FLAGS - {"unlabelled"}, f"{options.method}, unlike --method auto")
 
 
-def _pose(features: Collection, options: TrainOptions) -> tuple[Learner, Examples]:
-    """The learner, and the labelled items, which ``--zero-shot`` keeps from it."""
-    listed = read_classes(options.classes) if options.classes else {}
-    classes = add_classes(features.classes, listed)
-    if len(classes) < 2:
-        found = f"only the class {next(iter(classes))!r}" if classes else "no labels"
-        raise GraphshotError(
-            f"{features.name} has {found}, and training needs two classes. Sort the files into "
-            "a folder for each class, label them with --labels FILE, or name the classes with "
-            "--classes FILE."
-        )
-    numbers = {name: number for number, name in enumerate(classes)}
-    labels = np.array([numbers.get(label, -1) for label in features.labels.tolist()])
-    vectors = embed(features.vectors, features.widths)
-    items = Examples.of(vectors, labels, features.groups, len(classes))
-    learner = make_learner(
-        classes,
-        items.select((labels >= 0) & (options.few_shot is not False)),
-        items.select(labels < 0) if options.unlabelled else None,
-        settings=features.settings,
-        widths=features.widths,
-        video=mostly_videos(features.paths.tolist()),
-        method=cast(Method, options.method or "auto"),
-    )
-    return learner, items.select(labels >= 0)
-
-
-def _protocol(
-    features: Collection, learner: Learner, estimate: protocols.Estimate
-) -> dict[str, Any]:
-    counts, classes = learner.examples.counts, np.array(learner.task.classes)
+def _protocol(task: Task, examples: np.ndarray, estimate: Estimate) -> dict[str, Any]:
+    counts, classes = task.counts(examples), np.array([*task.classes])
     protocol: dict[str, Any] = {
-        "features": features.name,
+        "features": task.collection.name,
         "classes": len(classes),
-        "examples": len(learner.examples),
+        "examples": len(examples),
         "examples_a_class": {"fewest": int(counts.min()), "most": int(counts.max())},
+        "groups": len(np.unique(task.groups[task.labelled])),
     }
-    if learner.graph:
-        protocol["unlabelled_files_used"] = len(learner.graph.items)
+    if len(task.pile):
+        protocol["unlabelled_files_used"] = len(task.pile)
     protocol |= estimate.protocol | {"episodic": False}
     if trial := estimate.trial:
-        protocol["test_classes"] = classes[trial.test.seen].tolist()
-        protocol |= {"test_files": len(trial.test), "accuracy": "mean over the test classes"}
+        protocol["test_classes"] = classes[task.counts(trial.rows) > 0].tolist()
+        protocol |= {"test_files": len(trial.rows), "accuracy": "mean over the test classes"}
     return protocol | {"chance": 100 / len(classes)}
 
 
-def _label_next(
-    features: Collection, graph: ItemGraph, classifier: LinearModel, listed: Listed
-) -> bytes:
-    """The files most worth labelling, then the rows of ``--labels``, so that one file has all."""
-    picks = graph.worth_labelling(classifier, SUGGESTIONS).tolist()
-    guesses = {
-        row: (classifier.classes[scores.argmax()], round(float(scores.max()), 3))
-        for row, scores in zip(
-            picks, classifier.probabilities(features.vectors[picks]), strict=True
-        )
-    }
-    rows = [
-        (str(features.paths[row]), *listed.get(row, ("", "")), *guesses.get(row, ("", "")))
-        for row in guesses | listed
-    ]
-    return to_csv([(*COLUMNS, "guess", "score"), *rows])
+def _class_graph(task: Task) -> tuple[tuple[str, ...], np.ndarray] | None:
+    """Classes are near where their examples look alike."""
+    rows = task.labelled[balanced_sample(task.labels[task.labelled], MOST_IN_THE_GRAPH)]
+    seen, labels = np.unique(task.collection.labels[rows], return_inverse=True)
+    if len(seen) < 3:
+        return None
+    vectors = embed(task.collection.vectors[rows], task.collection.widths)
+    means = class_means(vectors, labels, len(seen))
+    cosines = cosine_similarity(means - means.mean(axis=0))
+    return tuple(seen.tolist()), ((1 + cosines) / 2) ** 4

@@ -3,6 +3,7 @@
 from dataclasses import asdict
 from pathlib import Path
 
+from graphshot.trainer.evaluation.review import class_scores
 from graphshot.trainer.model_folder import DESCRIPTION, RESULTS, TENSORS, write_folder
 from graphshot.trainer.report import render_report
 from graphshot.trainer.results import Outcome
@@ -19,5 +20,8 @@ def save_outcome(outcome: Outcome, folder: Path) -> None:
         "results": [*map(asdict, outcome.results)],
         "method": outcome.method,
         "notes": outcome.notes,
+        "verdict": outcome.verdict,
+        "next_steps": outcome.next_steps,
+        "per_class": [*map(asdict, class_scores(outcome.predictions))],
     }
     write_folder(folder, files, results)

@@ -9,8 +9,8 @@ import numpy as np
 from graphshot.trainer.auto.evidence import total
 from graphshot.trainer.auto.examples import Examples, Split
 from graphshot.trainer.auto.learner import BASELINES, Learner, baseline
-from graphshot.trainer.metrics import accuracy_interval, class_weights
-from graphshot.trainer.results import Score, score_runs
+from graphshot.trainer.metrics import class_weights, score_items, score_runs
+from graphshot.trainer.results import Score
 
 
 @dataclass(frozen=True)
@@ -32,11 +32,8 @@ class Trial:
         )
 
     def scores(self) -> list[Score]:
-        scores = []
-        for method, right in self.correct.items():
-            mean, arm = accuracy_interval(right, self.test.labels, self.test.groups)
-            scores.append(Score(method, 100 * mean, 100 * arm))
-        return scores
+        labels, groups = self.test.labels, self.test.groups
+        return [score_items(name, right, labels, groups) for name, right in self.correct.items()]
 
 
 def run_trial(learner: Learner, train: Examples, test: Examples) -> Trial:

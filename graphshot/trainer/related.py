@@ -1,0 +1,181 @@
+"""Finding files from one source, such as the frames of a video or a burst, without being told.
+
+No distance means "related" everywhere: two blood cells are nearer than two frames of one clip.
+So each distance is measured against the spread of the file's own class.
+"""
+
+import re
+from collections.abc import Iterator
+
+import numpy as np
+
+from graphshot.kg.adjacency import nearest_neighbours
+from graphshot.pipeline.collection import Collection, embed, unit_length
+from graphshot.trainer.baselines import class_means
+
+NEAR, LOOSEST = 0.15, 0.45
+"""Files are related below NEAR spreads, and up to LOOSEST in a class that is made of such files."""
+MADE_OF_RELATIVES, LOOSENING = 0.26, 3.5
+"""A class is, if the median distance to a nearest file is below this. Its limit is a multiple."""
+CHAIN = 0.6
+"""The part of that limit within which one pair of files is enough to join their groups."""
+FOLDER_SPREAD = 0.4
+LARGE, DENSE, IN_ORDER = 12, 0.09, 0.8
+"""A large group is one source if its files lie densely, or resemble their neighbours by name."""
+NEIGHBOURS, CLASSMATES, FEWEST_CLASSMATES = 8, 48, 4
+LEAST_WIDTH = 16
+"""In fewer dimensions, unrelated rows lie close together by chance."""
+MOST_EXACT, SKETCH_WIDTH = 5000, 96
+NUMBERED = re.compile(r"\d+[^\d/]*(\.\w+)$")
+
+Links = tuple[np.ndarray, np.ndarray]
+
+
+def find_groups(
+    collection: Collection, labels: np.ndarray, copies: np.ndarray | None = None
+) -> np.ndarray:
+    """The collection's groups, with related files joined. A given group is never changed.
+
+    ``labels`` has a class name for each row. An unlabelled row ("") joins the labelled row that it
+    is related to, if any. Rows with equal numbers in ``copies`` are known to be related.
+    """
+    given, rows = collection.has_given_group, np.flatnonzero(labels != "")
+    if given.all() or not len(rows):
+        return collection.groups
+    links = [equal_rows(collection.groups), *([] if copies is None else [equal_rows(copies)])]
+    if sum(collection.widths) >= LEAST_WIDTH and len(rows) > 1:
+        points, pile = sketch(collection), np.flatnonzero(labels == "")
+        own, classes = points[rows], np.unique(labels[rows], return_inverse=True)[1]
+        group, limits = _sources(own, classes, collection.paths[rows])
+        links.append((rows, rows[equal_rows(group)[1]]))
+        if len(pile):
+            cosines, nearest = (found[:, 0] for found in nearest_neighbours(own, 1, points[pile]))
+            near = 1 - cosines < limits[nearest]
+            links.append((pile[near], rows[nearest[near]]))
+    component = components(len(labels), *links)
+    order = np.argsort(~given, kind="stable")  # A component takes a given group's name if it can.
+    leaders = order[np.unique(component[order], return_index=True)[1]]
+    return np.where(given, collection.groups, collection.groups[leaders[component]])
+
+
+def sketch(collection: Collection) -> np.ndarray:
+    """Vectors of unit length. Those of a large collection are projected to few dimensions."""
+    vectors, widths = collection.vectors, collection.widths
+    if len(vectors) <= MOST_EXACT or sum(widths) <= SKETCH_WIDTH:
+        return unit_length(embed(vectors, widths))
+    axes = np.random.default_rng(0).standard_normal((sum(widths), SKETCH_WIDTH), dtype=np.float32)
+    parts = np.array_split(vectors, len(vectors) // MOST_EXACT)
+    return unit_length(np.concatenate([embed(part, widths) @ axes for part in parts]))
+
+
+def components(count: int, *links: Links) -> np.ndarray:
+    """A number for each of ``count`` rows, the same for those that ``links`` connect."""
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
+
+    ends = np.concatenate(links, axis=1)
+    graph = coo_array((np.ones(ends.shape[1]), ends), shape=(count, count))
+    return connected_components(graph, directed=False)[1]
+
+
+def equal_rows(keys: np.ndarray) -> Links:
+    """Each row, and the first with its key."""
+    _, first, inverse = np.unique(keys, return_index=True, return_inverse=True)
+    return np.arange(len(keys)), first[inverse]
+
+
+def _members(numbers: np.ndarray) -> list[np.ndarray]:
+    return np.split(np.argsort(numbers, kind="stable"), np.bincount(numbers).cumsum()[:-1])
+
+
+def class_spreads(points: np.ndarray, classes: np.ndarray) -> np.ndarray:
+    """Each row's upper quartile of distances to its class, which its relatives do not lower."""
+    spreads, random = np.zeros(len(points)), np.random.default_rng(0)
+    for rows in _members(classes):
+        distances = 1 - points[rows] @ points[random.permutation(rows)[:CLASSMATES]].T
+        spreads[rows] = np.sort(distances)[:, distances.shape[1] * 3 // 4]
+    few = np.bincount(classes)[classes] < FEWEST_CLASSMATES
+    if (known := spreads[np.bincount(classes)[classes] > 1]).size:
+        spreads[few] = np.maximum(spreads[few], np.median(known))
+    return np.maximum(spreads, 1e-6)
+
+
+def _sources(
+    points: np.ndarray, classes: np.ndarray, paths: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each row's group, and the distance below which another row is related to it."""
+    group, limits, gaps = _cluster(points, classes, paths)
+    large = [rows for rows in _members(group) if len(rows) >= LARGE]
+    if not large:
+        return group, limits
+    # The huskies among dogs are a tight group too. But they are pictures, and not a path.
+    evidence = np.array(
+        [(np.median(gaps[r]) / DENSE, _step(points[r], paths[r]) / IN_ORDER) for r in large]
+    )
+    loose = np.minimum(1.25 * evidence, np.median(evidence, axis=0)).min(axis=1) > 1
+    if loose.any():
+        rows = np.concatenate([large[number] for number in np.flatnonzero(loose)])
+        kinds = np.unique(group[rows], return_inverse=True)[1]
+        parts, limits[rows], _ = _cluster(points[rows], kinds, paths[rows])
+        group[rows] = len(group) + parts
+    return group, limits
+
+
+def _step(points: np.ndarray, paths: np.ndarray) -> float:
+    """The distance to the next file by name, against that to the fourth next."""
+    points = points[np.lexsort((paths, np.char.str_len(paths)))]
+    near, far = (np.median(1 - (points[lag:] * points[:-lag]).sum(axis=1)) for lag in (1, 4))
+    return float(near / max(far, 1e-6))
+
+
+def _cluster(points: np.ndarray, classes: np.ndarray, paths: np.ndarray) -> tuple[np.ndarray, ...]:
+    """Each row's group, its limit, and the distance to its nearest row in spreads."""
+    cosines, nearest = nearest_neighbours(points, NEIGHBOURS)
+    spreads, members = class_spreads(points, classes), _members(classes)
+
+    def by_class(values: np.ndarray) -> np.ndarray:
+        return np.array([np.median(values[rows]) for rows in members])[classes]
+
+    gaps = (1 - cosines[:, 0]) / spreads
+    if np.quantile(gaps, 0.4) < MADE_OF_RELATIVES:
+        # Among classes of frames, a tight one with no groups inside it is a single video.
+        wide = np.quantile(spreads, 0.75)
+        spreads[(by_class(spreads) < wide / 2) & (by_class(gaps) > NEAR)] = wide
+        gaps = (1 - cosines[:, 0]) / spreads
+    usual = np.array([by_class(gaps), np.full(len(gaps), np.median(gaps))])
+    usual = (usual * (usual < MADE_OF_RELATIVES)).max(axis=0)
+    limits = np.clip(LOOSENING * usual, NEAR, LOOSEST) * spreads
+
+    # Chains of near files follow a moving camera.
+    chained = np.maximum(NEAR * spreads, CHAIN * limits)
+    starts, ranks = np.nonzero(1 - cosines < np.minimum(chained[:, None], chained[nearest]))
+    folders = _source_folders(points, classes, spreads, paths)
+    group = components(len(points), (starts, nearest[starts, ranks]), *folders)
+    # Then whole groups join, by their mean distance, which cannot creep through a whole class.
+    while (count := group.max() + 1) > 1:
+        means, allowed = (class_means(v, group, count) for v in (points, limits[:, None]))
+        cosines, nearest = (found[:, 0] for found in nearest_neighbours(means, 1))
+        near = 1 - cosines < np.minimum(allowed, allowed[nearest])[:, 0]
+        if not near.any():
+            break
+        group = components(count, (np.flatnonzero(near), nearest[near]))[group]
+    return group, limits, gaps
+
+
+def _source_folders(
+    points: np.ndarray, classes: np.ndarray, spreads: np.ndarray, paths: np.ndarray
+) -> Iterator[Links]:
+    """Subfolders, and names that differ only in their last number, if they are tight as a rule.
+
+    That tells ``run/video3/`` from ``dog/husky/``, and holds a video with a cut in it together.
+    """
+    names = [f"{number}/{path}" for number, path in zip(classes, paths.tolist(), strict=True)]
+    for keys in ([n.rpartition("/")[0] for n in names], [NUMBERED.sub(r"\1", n) for n in names]):
+        _, first, key, sizes = np.unique(keys, True, True, True)
+        means = class_means(points, key, len(sizes))
+        inside = (1 - np.square(means).sum(axis=1)) * sizes / np.maximum(sizes - 1, 1)
+        ratios = inside / (np.bincount(key, spreads) / sizes)
+        part = (sizes > 1) & (sizes < np.bincount(classes)[classes[first]])
+        usual = np.median(ratios[part]) if part.any() else 1
+        rows = np.flatnonzero(((ratios < FOLDER_SPREAD) | (part & (usual < FOLDER_SPREAD)))[key])
+        yield rows, first[key[rows]]
