@@ -62,6 +62,7 @@ def ranges(collection, table):
         "id\tfungus\n007\tÉÈÊ\n8\tstop\n9\tNaN\n",
         "filename, ÉÈÊ, stop, Unlabeled\n007.jpg, 1, 0, 0\n8.jpg, 0, 1, 0\n9.jpg, 0, 0, 1\n",
         "image,ÉÈÊ,stop\n007.jpg,x,\n8.jpg,,x\n9.jpg,,\n",
+        "Specimen UID,Target\n007,ÉÈÊ\n8,stop\n",
         "007.jpg,ÉÈÊ\n8.jpg,stop\n",
     ],
 )

@@ -182,7 +182,8 @@ def _match(sheets: list[Sheet], collection: Collection) -> tuple[dict[str, list[
     paths = list(dict.fromkeys(collection.paths.tolist()))
     finder = FileFinder(paths, collection.root)
     listed: dict[str, list[Row]] = defaultdict(list)
-    by_folder, unknown = {}, {}
+    by_folder: dict[str, Row] = {}
+    unknown: dict[str, None] = {}
     for sheet in sheets:
         for row in sheet.rows:
             if row.file.endswith(("/", "\\")) and (inside := finder.below(row.file)):

@@ -13,6 +13,8 @@ from graphshot.pipeline.collection import Collection
 YES, NO, UNKNOWN = 1, 0, -1
 SOURCES = ("folder", "page", "table")
 """Each overrules those before it."""
+Stroke = tuple[np.ndarray, int | slice, int]
+"""Rows, columns and the answer that they get."""
 
 
 class Label(NamedTuple):
@@ -124,7 +126,9 @@ def _answers(said: list[Label], spans: np.ndarray, columns: dict[str, int]) -> n
     complete = not partly and any(one.answer == YES or not one.name for one in said)
     answers = np.full((len(spans), len(columns)), NO if complete else UNKNOWN, np.int8)
     starts, ends = spans.T
-    general, borders, named = [], [], []
+    general: list[Stroke] = []
+    borders: list[Stroke] = []
+    named: list[Stroke] = []
     for label in said:
         shared = np.minimum(ends, label.end) - np.maximum(starts, label.start)
         covered = shared >= np.minimum(ends - starts, label.end - label.start) / 2

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from graphshot.errors import GraphshotError
+from graphshot.pipeline.collection import WHOLE_FILE
 from graphshot.pipeline.lists import Table, column_name, find_table, read_rows
 from graphshot.pipeline.media import is_image, is_media
 
@@ -109,9 +110,9 @@ def read_sheet(path: Path, folders: Collection[str]) -> Sheet:
         if label and label.startswith(('[{"', '{"')):
             raise GraphshotError(f"{path}, line {line} has JSON for a label. Export it as JSON.")
         if file:
-            times = _range(f"{path}, line {line}", names, at, cells) if "start" in at else ()
+            start, end = _range(f"{path}, line {line}", names, at, cells)
             group = cells[at["group"]] if "group" in at else ""
-            rows.append(Row(file, label, *times, group=group))  # type: ignore[misc]
+            rows.append(Row(file, label, start, end, group))
         elif label and label.strip("!?") and not marked:
             raise GraphshotError(
                 f"{path}, line {line} has the label {label!r} without a path. Add the path."
@@ -146,12 +147,14 @@ def _fit(names: list[str]) -> int:
 
 
 def _headless(path: Path) -> Table:
-    """File names and labels, with no header or under one that we do not know."""
+    """A table with the files first, with no header or under a name that we do not know."""
     rows = read_rows(path)
-    if rows and all(len(cells) == 2 for _, cells in rows):
-        body = rows if is_media(rows[0][1][0]) else rows[1:]
-        if body and all(is_media(cells[0]) for _, cells in body):
-            return Table(["path", "label" if body is rows else rows[0][1][1]], body)
+    if len(widths := {len(cells) for _, cells in rows}) == 1 and (header := rows[0][1])[1:]:
+        if is_media(header[0]) and widths == {2}:
+            return Table(["path", "label"], rows)
+        known = _roles([column_name(cell) for cell in header])
+        if not is_media(header[0]) and (known.get("label") or is_media(rows[-1][1][0])):
+            return Table(["path", *header[1:]], rows[1:])
     raise GraphshotError(f"{path} needs a header row with the columns path and label (or group).")
 
 
@@ -196,10 +199,14 @@ def _from_marks(cells: list[tuple[str, str, set[str]]]) -> str:
     return ";".join([*filter(None, parts), *([] if present or "" not in parts else ["!"])])
 
 
-def _range(where: str, names: list[str], at: dict[str, int], cells: list[str]) -> tuple[float, ...]:
+def _range(
+    where: str, names: list[str], at: dict[str, int], cells: list[str]
+) -> tuple[float, float]:
+    if "start" not in at:
+        return WHOLE_FILE
     columns = at["start"], at["end"] if "end" in at else at["duration"]
     if all(cells[column].lower() in ("", "na", "nan", "#n/a") for column in columns):
-        return ()
+        return WHOLE_FILE
     start, end = (
         seconds(cells[column], where) / (1000 if IN_MILLISECONDS.search(names[column]) else 1)
         for column in columns
