@@ -94,7 +94,11 @@ def _read_edges(path: Path) -> dict[str, np.ndarray]:
         edges = networkx.Graph()
         for row in read_table(path, ["source", "target"], optional=["weight"]):
             weight = float((row.get("weight") or "1").replace(",", "."))
-            edges.add_edge(row["source"], row["target"], weight=weight)
+            ends = [row[end].replace("\N{NO-BREAK SPACE}", " ") for end in ("source", "target")]
+            if all(ends):
+                edges.add_edge(ends[0], ends[1], weight=weight)
+            else:
+                edges.add_nodes_from(filter(None, ends))
     else:
         try:
             edges = networkx.read_graphml(path)

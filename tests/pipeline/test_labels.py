@@ -134,9 +134,10 @@ def rows(folder, labels, count):
         ("cam1 cam2", rows("cam1", "fox owl", 9) + rows("cam2", "cam1", 1), "cam1 fox owl"),
         ("cam1 cam2", rows("cam1", "cam1", 1) + rows("cam2", "fox owl", 4), "cam1 fox owl"),
         ("day1 day2", rows("day1", "day2 day2 dusk", 3), "day1 day2 dusk"),
+        ("survey", rows("survey", "fox owl", 4), "fox owl"),
         ("up down fox", rows("up", "fox owl", 10) + rows("down", "fox owl", 10), "fox owl"),
         ("up down left", rows("up", "fox owl", 20) + rows("down", "fox owl", 20), "fox owl"),
-        ("fox owl inbox", rows("inbox", "fox owl", 30), "fox owl"),
+        ("fox owl later", rows("later", "fox owl", 30), "fox owl"),
         ("up down", "up/,\ndown/,owl\nup/0.jpg,fox\n", "fox owl"),
     ],
 )

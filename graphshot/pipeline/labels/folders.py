@@ -8,7 +8,8 @@ from graphshot.errors import GraphshotError
 
 SOURCE_NAME = re.compile(
     r"(cam(era)?|day|night|week|site|station|batch|session|card|dis[ck]|folder|trip)"
-    r"([ _-]*\d+|[ _-]+[a-z])|\d{4}[ _.-]?[01]\d[ _.-]?[0-3]\d.*|\d{3}(canon|media|gopro|apple)",
+    r"([ _-]*\d+|[ _-]+[a-z])|\d{4}[ _.-]?[01]\d[ _.-]?[0-3]\d.*|\d{3}(canon|media|gopro|apple)"
+    r"|images|imgs|videos|clips|frames|files|data|dcim|inbox|unsorted",
     re.IGNORECASE,
 )
 FEW_ROWS, CORRECTED_SHARE, CUTTING_SHARE, RELABELLED_SHARE = 3, 0.1, 0.15, 0.5
@@ -43,7 +44,7 @@ def folders_that_are_no_classes(
     coverage = rows / sum(sizes[folder] for folder in doubted)
     cut_across = sum(folders > 1 for folders in spread.values()) > 1
     divide = any(sum(n > 1 for n in counts.values()) > 1 for counts in inside.values())
-    if cut_across and coverage >= CUTTING_SHARE:
+    if len(sizes) == 1 or (cut_across and coverage >= CUTTING_SHARE):
         return dropped | doubted
     if inside.keys() == doubted and coverage >= RELABELLED_SHARE:
         return dropped | doubted

@@ -103,7 +103,7 @@ def gather(
     if names.missing:
         counts = ", ".join(f"{word} ({count:,})" for word, count in names.missing.items())
         notes.append(f"These cells were read as no label: {counts}.")
-    if dropped:
+    if any(name in dropped and path not in listed for path, name in folders.items()):
         notes.append(
             f"By your labels, some folders are not classes ({', '.join(sorted(dropped)[:9])}). "
             "Their other files count as unlabelled. If they are classes, list them with --classes."
