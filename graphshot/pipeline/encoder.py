@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
+from PIL import Image
 
 from graphshot.errors import BadFileError, GraphshotError
 from graphshot.pipeline.backbones import get_backbone, reads_text, text_vectors
@@ -18,7 +19,7 @@ from graphshot.pipeline.devices import count_cores, resolve_device
 from graphshot.pipeline.items import content_hash
 from graphshot.pipeline.runtime.runner import Batcher
 from graphshot.pipeline.runtime.start import allows_half, start_runner
-from graphshot.pipeline.samples import ClipInputs, Samples, Source, open_samples
+from graphshot.pipeline.samples import ClipInputs, Samples, Source, open_samples, unread_file
 from graphshot.pipeline.sampling import choose_settings, parse_backbones
 from graphshot.pipeline.settings import Settings
 from graphshot.pipeline.watchdog import Watchdog
@@ -192,6 +193,8 @@ def hash_input(source: Source) -> str:
     """The content hash by which a store or a model knows this file. Empty for bare pixels."""
     if isinstance(source, Path):
         return content_hash(source)
+    if isinstance(source, Image.Image) and (data := unread_file(source)):
+        source = data
     if isinstance(source, bytes | bytearray | memoryview):
         return hashlib.sha256(source).hexdigest()[:HASH_LENGTH]
     return ""

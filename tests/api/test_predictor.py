@@ -2,6 +2,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pytest
+from PIL import Image
 
 import graphshot
 from graphshot.api.predictor import Predictor
@@ -43,9 +44,9 @@ def test_a_file_of_the_pile_gets_trainings_answer(workdir):
             return np.where((hashes == content_hash(known))[:, None], [0, 0, 1], scores), unsure
 
     model = Remembering(**vars(graphshot.load_classifier(colour_model(workdir / "model"))))
-    found = Predictor(model).predict([known, known.read_bytes(), other])
+    found = Predictor(model).predict([known, known.read_bytes(), Image.open(known), other])
     found += graphshot.predict([known, other], model=model).predictions
-    assert [p.answer for p in found] == ["blue", "blue", "red", "blue", "red"]
+    assert [p.answer for p in found] == ["blue", "blue", "blue", "red", "blue", "red"]
 
 
 def test_names_alone_label_pictures_and_videos(sample_data):
