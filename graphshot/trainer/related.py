@@ -176,6 +176,6 @@ def _source_folders(
         inside = (1 - np.square(means).sum(axis=1)) * sizes / np.maximum(sizes - 1, 1)
         ratios = inside / (np.bincount(key, spreads) / sizes)
         part = (sizes > 1) & (sizes < np.bincount(classes)[classes[first]])
-        usual = np.median(ratios[part]) if part.any() else 1
+        usual = np.median(ratios[part]) if 2 * sizes[part].sum() > len(key) else 1
         rows = np.flatnonzero(((ratios < FOLDER_SPREAD) | (part & (usual < FOLDER_SPREAD)))[key])
         yield rows, first[key[rows]]

@@ -14,7 +14,7 @@ POWERS = (0.5, 0.7, 1, 1.4, 2, 2.8, 4)
 NOISE_RATES = (0, *np.geomspace(0.002, 0.4, 16))
 EVIDENCE_OF_NOISE = 3.0
 """The gain in log likelihood below which all labels are taken to be right."""
-LISTED_ODDS = 0.5
+LISTED_ODDS = 0.3
 
 
 @dataclass(frozen=True)
