@@ -1,6 +1,7 @@
 """Which files release 0.1.0 gave a wrong vector, so that only those are computed again."""
 
 import os
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -68,7 +69,11 @@ def _video_was_misread(path: Path) -> bool:
         codec = stream.codec_context
         if stream is not reader.video_streams(container)[0]:
             return True
-        if framer.is_hdr(codec) or framer.assumed_colorspace(codec) or _clock_jumps(stream):
+        if _has_other_colours(codec):  # Some codecs keep their tags in the frames alone.
+            with reader.open_container(path) as again:
+                if any(map(_has_other_colours, islice(again.decode(reader.main_stream(again)), 1))):
+                    return True
+        if _clock_jumps(stream):
             return True
         unusual = codec.format and framer.may_need_repainting(codec.format)
         if not (unusual or reader.alpha_decoder(stream)):
@@ -77,6 +82,10 @@ def _video_was_misread(path: Path) -> bool:
         numbers = range(0, len(video.times), 1 + len(video.times) // FRAMES_COMPARED)
         frames = video.frames(numbers)
         return any(_differ(frame.to_image(), framer.repaint(frame).to_image()) for frame in frames)
+
+
+def _has_other_colours(tagged: framer.Tagged) -> bool:
+    return framer.is_hdr(tagged) or bool(framer.assumed_colorspace(tagged))
 
 
 def _clock_jumps(stream: av.VideoStream) -> bool:

@@ -50,9 +50,9 @@ def find_pages(stream: BinaryIO, pulse: Callable[[], None]) -> list[TiffPage]:
 
 def has_bands(page: TiffPage) -> bool:
     """Whether it holds more bits or bands than Pillow reads."""
-    colours = 3 if page.photometric == PHOTOMETRIC.RGB else 1
+    known = (3 if page.photometric == PHOTOMETRIC.RGB else 1) + (tuple(page.extrasamples) in ALPHA)
     plain = page.bitspersample <= 8 and page.sampleformat == 1 and not _is_sliced(page)
-    return page.photometric <= PHOTOMETRIC.RGB and not (plain and page.samplesperpixel == colours)
+    return page.photometric <= PHOTOMETRIC.RGB and not (plain and page.samplesperpixel == known)
 
 
 def read_bands(page: TiffPage) -> Image.Image:

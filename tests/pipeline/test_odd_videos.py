@@ -138,13 +138,22 @@ def test_an_unfinished_copy_fails_with_or_without_zeros(tmp_path, name):
     path = media.write_video(tmp_path / name, media.noise(60), **CONTAINERS[name])
     data, whole = path.read_bytes(), framed(path, clips=2)
     assert not was_misread(path)
-    np.testing.assert_array_equal(framed(data + bytes(5000), clips=2), whole)
+    np.testing.assert_array_equal(
+        framed(data + bytes(5000 if name == "a.ogv" else 99_000), clips=2), whole
+    )
     for share in (0.31, 0.62, 0.77):
         for size in (0, len(data)):
             path.write_bytes(data[: int(share * len(data))].ljust(size, b"\0"))
             with pytest.raises(BadFileError, match="cut off"):
                 framed(path, clips=1)
             assert was_misread(path)
+
+
+@pytest.mark.parametrize("name, packet", [("a.ts", 188), ("a.mpg", 2048)])
+def test_zeros_betray_a_stream_that_was_cut_between_packets(tmp_path, name, packet):
+    data = media.write_video(tmp_path / name, media.noise(60), **CONTAINERS[name]).read_bytes()
+    with pytest.raises(BadFileError, match="cut off"):
+        framed(data[: len(data) // 2 // packet * packet].ljust(len(data), b"\0"))
 
 
 def test_black_frames_at_the_end_are_not_padding(tmp_path):
@@ -160,4 +169,5 @@ def test_ordinary_videos_were_not_misread(sample_data):
         *(sample_data / "hmdb51").rglob("*.avi"),
         *(sample_data / "kinetics400").rglob("*.mp4"),
     ]
+    paths += [path for path in (sample_data / "odd-videos").iterdir() if path.suffix != ".mp3"]
     assert paths and not [path.name for path in paths if was_misread(path)]

@@ -30,7 +30,11 @@ FORMATS = (
 )
 AUDIO_FORMATS = "mp3,wav,flac,aac"
 OPEN: dict[str, Any] = {
-    "options": {"format_whitelist": f"{FORMATS},{AUDIO_FORMATS}", "protocol_whitelist": "file"},
+    "options": {
+        "format_whitelist": f"{FORMATS},{AUDIO_FORMATS}",
+        "protocol_whitelist": "file",
+        "resync_size": str(2**30),  # A recorder may leave a transport stream's spare room empty.
+    },
     **({"metadata_errors": "ignore"} if int(av.__version__.partition(".")[0]) < 19 else {}),
 }
 UNREADABLE = "not a readable video or image"

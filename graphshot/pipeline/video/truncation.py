@@ -18,7 +18,7 @@ MATROSKA_SEGMENT = b"\x18\x53\x80\x67"
 ASF = b"\x30\x26\xb2\x75"
 MXF = b"\x06\x0e\x2b\x34\x02\x05"
 FLV_SIZE = re.compile(b"\0\x08filesize\0(.{8})", re.DOTALL)
-MPEG_PACK = b"\0\0\1\xba"
+MPEG_PACK, MPEG_END, MPEG_FILLER = b"\0\0\1\xba", b"\0\0\1\xb9", 0xBE
 MPEG_PACKET = re.compile(b"\0\0\1[\xbb-\xef](..)", re.DOTALL)
 NULL_PACKET = b"\x1f\xff"
 ISO_BOXES = (b"ftyp", b"moov", b"mdat", b"moof", b"free", b"wide", b"skip", b"sidx", b"uuid")
@@ -79,20 +79,29 @@ def _stated_end(file: BinaryIO, head: bytes, size: int, padded: bool) -> float:
         count = int.from_bytes(tail[page + 26 : page + 27])
         return start + page + 27 + count + sum(tail[page + 27 : page + 27 + count])
     if head.startswith(MPEG_PACK):
-        end = max(0, tail.rfind(MPEG_PACK))
-        while packet := MPEG_PACKET.search(tail, end):
-            end = packet.end() + int.from_bytes(packet[1])
-        return start + end
+        return start + _program_end(tail, padded)
     for length, sync in ((188, 0), (192, 4)):  # Transport streams come in whole packets.
         if head[sync::length].startswith(b"GGGG"):
-            # A frame's last packet has stuffing, and a table's is also its first.
-            last = tail[-((size - 1) % length + 1) + sync :].ljust(4, b"\0")
-            midway = padded and not (last[3] & 0x20 or last[1] & 0x40 or last[1:3] == NULL_PACKET)
-            return size + -size % length + midway * length
+            last = tail[sync - 1 - (size - 1) % length :]
+            return float("inf") if padded and _is_mid_frame(last) else size + -size % length
     position = 0
     while position < size and (length := _chunk_length(file, position)):
         position += length
     return position
+
+
+def _program_end(tail: bytes, padded: bool) -> float:
+    """The end of an MPEG program stream's last packet. A finished one fills up its last pack."""
+    end, finished = max(0, tail.rfind(MPEG_PACK)), False
+    while packet := MPEG_PACKET.search(tail, end):
+        end, finished = packet.end() + int.from_bytes(packet[1]), packet[0][3] == MPEG_FILLER
+    return float("inf") if padded and not (finished or tail.endswith(MPEG_END)) else end
+
+
+def _is_mid_frame(packet: bytes) -> bool:
+    """In a transport stream, a frame's last packet has stuffing and a table's is its first."""
+    _, start, _, stuffing = packet.ljust(4, b"\0")[:4]
+    return not (stuffing & 0x20 or start & 0x40 or packet[1:3] == NULL_PACKET)
 
 
 def _chunk_length(file: BinaryIO, position: int) -> int:
