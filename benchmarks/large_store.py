@@ -37,6 +37,15 @@ def interrupted_run(root: Path, store: Path, count: int) -> float:
     return total
 
 
+def add_one_file(root: Path, store: Path, command: list[object]) -> float:
+    """The seconds to publish one more file, whose vector a worker has left."""
+    (root / "class 0/0-new.mp4").touch()
+    opened, (item, *_) = Store.open(store), scan("folder", root).items
+    unit = [Extracted(item.key, item.key, 0, np.ones((1, WIDTH), np.float32), np.zeros((1, 2)))]
+    write_unit_file(opened.files, opened.choose().unit_folder, unit, [WIDTH])
+    return graphshot(*command).seconds
+
+
 def measure(count: int) -> None:
     with scratch() as folder:
         store = folder / "store"
@@ -46,10 +55,12 @@ def measure(count: int) -> None:
         load_seconds, features = timed(lambda: api.load_features(store=store))
         require(abs(features.vectors.sum(dtype=np.float64) - total) < 1e-3, "the vectors changed")
         sizes = [path.stat().st_size for path in store.rglob("*") if path.is_file()]
+        added = add_one_file(folder / "root", store, command)
         trained = graphshot("train", "--store", store, "--out", folder / "model")
         print(
             f"{count:,} items: resume {resumed.seconds:.1f} s, {resumed.megabytes:.0f} MB; "
-            f"plan again {again.seconds:.1f} s; load {load_seconds:.2f} s; {len(sizes)} files, "
+            f"plan again {again.seconds:.1f} s; add one file {added:.1f} s; "
+            f"load {load_seconds:.2f} s; {len(sizes)} files, "
             f"{sum(sizes) / features.vectors.nbytes:.3f} times the vectors' bytes; "
             f"train on {CLASSES} classes {trained.seconds:.0f} s, {trained.megabytes:.0f} MB",
             flush=True,

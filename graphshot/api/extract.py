@@ -64,6 +64,7 @@ def extract(
     broker: str | None = None,
     retry_failed: bool = False,
     prune: bool = False,
+    download: bool = False,
 ) -> Extraction:
     """Store a vector for each video or image under ``root``, skipping those already stored.
 
@@ -72,10 +73,14 @@ def extract(
     """
     start = time.perf_counter()
     _check_flags(precision, device, broker)
+    if download:
+        from graphshot.pipeline.datasets.downloads import download_dataset
+
+        download_dataset(dataset, root)
     rescan = partial(scan, dataset, root)
     listing = rescan()
     _describe(dataset, listing)
-    default = get_dataset(dataset).backbone or default_backbone(listing)
+    default = backbone or get_dataset(dataset).backbone or default_backbone(listing)
     earlier = None if backbone else _earlier_set(store_url(store), dataset, listing, name, default)
     as_before = precision != "int8" and {weights, clips, clip_frames, stride, fps} == {None}
     if earlier and as_before and all(map(is_current, earlier.settings)):
@@ -83,7 +88,7 @@ def extract(
     else:
         calibrate = precision == "int8"
         settings = choose_settings(
-            parse_backbones(backbone or (earlier.backbone if earlier else default)),
+            parse_backbones(earlier.backbone if earlier else default),
             weights=Path(weights) if weights else None,
             clips="all" if clips is None else clips,
             clip_frames=clip_frames,

@@ -1,3 +1,4 @@
+import gc
 from typing import Any
 
 import click
@@ -22,6 +23,7 @@ from graphshot.commands.shared import (
     default="folder",
     show_default=True,
 )
+@click.option("--download", is_flag=True, help="Fetch the benchmark first. A rerun resumes.")
 @click.option(
     "--backbone",
     metavar="NAME[+NAME…]",
@@ -58,6 +60,7 @@ def extract(as_json: bool, **options: Any) -> None:
     """Store a feature vector for each video or image in a folder."""
     import graphshot
 
+    gc.set_threshold(100_000)  # Collecting among a large folder's items took a tenth of a rerun.
     result = graphshot.extract(**options)
     summary = (
         f"{result.feature_set or 'Nothing was stored'}: {result.items:,} items "

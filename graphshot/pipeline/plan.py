@@ -43,13 +43,13 @@ class Plan:
         self._root, self._misread = root, {} if misread is None else misread
         self._hashes = hashes = {} if hashes is None else hashes
         self._located: dict[str, Location] = {}
-        self._recognised: set[str] = set()
+        self._matched: list[tuple[Rows, dict[str, int]]] = []
         self.damaged: set[str] = set()
         """The keys of the items that met a damaged row."""
         own = sorted(own, key=lambda rows: rows.legacy)
-        by_key = {item.key: item for item in items}
+        paths = self._paths = {item.key: item.path for item in items}
         for rows in own:
-            self._claim(rows, [(by_key[k], row) for row, k in enumerate(rows.keys) if k in by_key])
+            self._claim(rows, {key: row for row, key in enumerate(rows.keys) if key in paths})
         # The first release refused files that can be read, so its failures get another try.
         reasons = {
             key: why for rows in own if not rows.legacy for key, why in rows.failures.items()
@@ -66,45 +66,47 @@ class Plan:
 
     def covers(self, rows: Rows) -> bool:
         """Whether the file of every one of these rows is still among the items."""
-        return set(rows.hashes) <= self._recognised
+        found = {source.hashes[n] for source, matches in self._matched for n in matches.values()}
+        return set(rows.hashes) <= found
 
     def _match_contents(self, unknown: list[Item], sources: list[Rows]) -> None:
         sizes = {size for rows in sources for size in rows.sizes}
-        self._learn(content_hash, [item for item in unknown if item.size in sizes], self._hashes)
-        by_hash: dict[str | None, list[Item]] = {}
+        self._learn(content_hash, [i.key for i in unknown if i.size in sizes], self._hashes)
+        by_hash: dict[str | None, list[str]] = {}
         for item in unknown:
-            by_hash.setdefault(self._hashes.get(item.key), []).append(item)
+            by_hash.setdefault(self._hashes.get(item.key), []).append(item.key)
         for rows in sources:
-            found = {digest: row for row, digest in enumerate(rows.hashes) if digest in by_hash}
-            self._claim(rows, [(i, row) for digest, row in found.items() for i in by_hash[digest]])
+            found = enumerate(rows.hashes)
+            self._claim(
+                rows, {key: row for row, digest in found for key in by_hash.get(digest, ())}
+            )
 
-    def _claim(self, rows: Rows, matches: list[tuple[Item, int]]) -> None:
-        self._recognised.update(rows.hashes[row] for _, row in matches)
-        if not (matches := [match for match in matches if match[0].key not in self._located]):
+    def _claim(self, rows: Rows, matches: dict[str, int]) -> None:
+        """Give the items with these keys those rows, unless they have one or it cannot serve."""
+        self._matched.append((rows, matches))
+        if not (keys := [key for key in matches if key not in self._located]):
             return
         if rows.legacy:
-            self._learn(was_misread, [item for item, _ in matches], self._misread)
-        sound = rows.sound(np.array([row for _, row in matches])).tolist()
-        for (item, row), is_sound in zip(matches, sound, strict=True):
-            if not is_sound:
-                self.damaged.add(item.key)
-            elif not (rows.legacy and self._misread.get(item.key)):
-                # A table of format 1 has no spare copy of its hashes.
-                rows.hashes[row] = rows.hashes[row] or content_hash(self._root / item.path)
-                self._located[item.key] = rows, row
+            self._learn(was_misread, keys, self._misread)
+        numbers = [*map(matches.__getitem__, keys)]
+        for key, row, sound in zip(keys, numbers, rows.sound(np.array(numbers)), strict=True):
+            if not sound:
+                self.damaged.add(key)
+            elif not (rows.legacy and self._misread.get(key)):
+                if not rows.hashes[row]:  # A table of format 1 has no spare copy of that column.
+                    rows.hashes[row] = content_hash(self._root / self._paths[key])
+                self._located[key] = rows, row
 
-    def _learn(
-        self, read: Callable[[Path], Fact], items: list[Item], facts: dict[str, Fact]
-    ) -> None:
-        def remember(batch: list[Item]) -> int:
-            for item in batch:
+    def _learn(self, read: Callable[[Path], Fact], keys: list[str], facts: dict[str, Fact]) -> None:
+        def remember(batch: list[str]) -> int:
+            for key in batch:
                 with suppress(OSError):  # Extraction will report it.
-                    facts[item.key] = read(self._root / item.path)
+                    facts[key] = read(self._root / self._paths[key])
             return len(batch)
 
-        items = [item for item in items if item.key not in facts]
-        batches = [items[start : start + 64] for start in range(0, len(items), 64)]
-        bar = tqdm(total=len(items), desc="Recognising files", unit="file", delay=1, disable=None)
+        keys = [key for key in keys if key not in facts]
+        batches = [keys[start : start + 64] for start in range(0, len(keys), 64)]
+        bar = tqdm(total=len(keys), desc="Recognising files", unit="file", delay=1, disable=None)
         with bar, ThreadPoolExecutor(count_cores()) as pool:
             for done in pool.map(remember, batches):
                 bar.update(done)

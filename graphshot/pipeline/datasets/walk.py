@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from operator import attrgetter
 from pathlib import Path
 
 from graphshot.errors import GraphshotError
@@ -55,7 +56,7 @@ def walk(root: Path) -> Listing:
             raise GraphshotError(
                 f"{root} has more than the limit of {MAX_FILES:,} files. Split it."
             )
-    listing.items.sort()
+    listing.items.sort(key=attrgetter("path"))
     listing.lists.sort()
     return listing
 
@@ -96,7 +97,7 @@ def _entries(
         raise GraphshotError(
             f"Cannot list {folder}: {error.strerror}. Fix its permissions, or move it away."
         ) from None
-    if prefix and any(entry.name in NOT_DATA for entry in entries):
+    if prefix and NOT_DATA & {entry.name for entry in entries}:
         return
     for entry in entries:
         if entry.name.startswith(".") or entry.name in CLUTTER or entry.name.endswith(".zarr"):
