@@ -82,9 +82,9 @@ def extract(
     _describe(dataset, listing)
     default = backbone or get_dataset(dataset).backbone or default_backbone(listing)
     earlier = None if backbone else _earlier_set(store_url(store), dataset, listing, name, default)
-    as_before = precision != "int8" and {weights, clips, clip_frames, stride, fps} == {None}
-    if earlier and as_before and all(map(is_current, earlier.settings)):
-        settings, name, calibrate = earlier.settings, earlier.name, False
+    unset = {weights, clips, clip_frames, stride, fps} == {None}
+    if earlier and unset and _can_go_on(earlier, precision):
+        settings, name, calibrate = earlier.settings, name or earlier.name, False
     else:
         calibrate = precision == "int8"
         settings = choose_settings(
@@ -97,9 +97,8 @@ def extract(
             int8=calibrate,
         )
     recipe = Source(dataset, str(listing.root), settings)
-    if recipe.is_int8 and (device not in ("auto", "cpu") or precision == "float32"):
-        flag = "--precision float32" if precision == "float32" else f"--device {device}"
-        raise GraphshotError(f"int8 features are computed in int8 on the CPU. Leave out {flag}.")
+    if recipe.is_int8 and device not in ("auto", "cpu"):
+        raise GraphshotError(f"int8 features are computed on the CPU. Leave out --device {device}.")
     connect = connector(broker, device, recipe.is_int8)
     opened = Store.create(store_url(store))
     with opened.files.explaining_errors():
@@ -148,6 +147,11 @@ def _check_flags(precision: str, device: str, broker: str | None) -> None:
         )
 
 
+def _can_go_on(earlier: FeatureSet, precision: Precision) -> bool:
+    fits = precision == "auto" or earlier.is_int8 == (precision == "int8")
+    return fits and all(map(is_current, earlier.settings))
+
+
 def _earlier_set(
     url: str, dataset: str, listing: Listing, name: str | None, default: str
 ) -> FeatureSet | None:
@@ -157,10 +161,9 @@ def _earlier_set(
             return None
     store, root = Store.create(url), str(listing.root)
     sets = [s for s in store.feature_sets() if s.root and s.dataset == dataset]
-    sets = [s for s in sets if name in (None, s.name)]
     # Of several, the one that comes closest to the defaults.
     sets.sort(key=lambda s: (s.backbone != default, s.is_int8, bool(s.settings[0].clips)))
-    if here := [s for s in sets if name or s.root == root]:
+    if here := [s for s in sets if s.name == name] or [s for s in sets if s.root == root]:
         return here[0]
     with store.files.explaining_errors():
         for orphan in (s for s in sets if not Path(s.root).exists()):

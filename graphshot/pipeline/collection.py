@@ -61,8 +61,8 @@ class Collection:
     def pooled(self) -> Self:
         """A row for each file, with the mean of its rows, in order of first appearance."""
         _, first, file, counts = np.unique(self.paths, True, True, True)
-        sums = np.zeros((len(first), self.vectors.shape[1]))
-        np.add.at(sums, file, self.vectors)
+        together = self.vectors[np.argsort(file, kind="stable")]
+        sums = np.add.reduceat(together, np.cumsum(counts) - counts, dtype=np.float64)
         order = np.argsort(first)
         means = (sums / counts[:, None]).astype(np.float32)[order]
         return replace(self.select(first[order]), vectors=means, spans=np.empty((0, 2)))

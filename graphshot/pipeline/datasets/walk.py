@@ -1,5 +1,6 @@
 """Listing the files under a folder."""
 
+import logging
 import os
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -9,6 +10,8 @@ from pathlib import Path
 from graphshot.errors import GraphshotError
 from graphshot.pipeline.items import Failure, Item, item_key
 from graphshot.pipeline.media import holds_media, is_media, mostly_videos, why_unsupported
+
+log = logging.getLogger(__name__)
 
 MAX_FILES = 5_000_000
 CLUTTER = {
@@ -50,6 +53,8 @@ def walk(root: Path) -> Listing:
             listing.lists.append(Path(entry.path))
         elif reason := why_unsupported(entry.name):
             listing.unreadable.append(Failure(_printable(path), reason))
+        elif entry.is_symlink() and not Path(entry).exists():
+            log.warning("%s leads to %s, which is not there", path, Path(entry).readlink())
         elif not entry.name.lower().endswith(SIDECARS) and holds_media(Path(entry.path)):
             add_file(listing, path, entry)
         if len(listing.items) > MAX_FILES:

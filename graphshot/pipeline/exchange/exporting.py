@@ -1,8 +1,8 @@
 """Writing a table as files."""
 
+import io
 import json
 from collections import Counter
-from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path, PurePosixPath
 from typing import Any
@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from graphshot.pipeline.atomic import refuse_foreign_files, replacing, write_together
+from graphshot.pipeline.store.checks import checksum
 from graphshot.pipeline.store.rows import blocks_of
 from graphshot.pipeline.store.table import Table
 
@@ -65,43 +66,44 @@ def write_clips(table: Table, folder: Path) -> None:
     """``a/b.mp4`` gives ``a/b.npy`` (clips, width) and ``a/b.times.csv``."""
     columns = {plural: table.column(name).tolist() for plural, name in COLUMNS.items()}
     stems = _stems(columns["paths"])
-    names, rows = [f"{stem}.npy" for stem in stems], np.arange(len(stems))
+    names = [stem + suffix for stem in stems for suffix in (".npy", TIMES_SUFFIX)]
+    written, rows = _claim(folder, names), np.arange(len(stems))
     # The index goes first, so that what an interrupted export leaves is known to be ours.
-    index = _provenance(table) | {"written": _claim(folder, names)}
+    index = _provenance(table) | {"checksums": written}
     write_together({folder / INDEX: json.dumps(index).encode()})
     for block in blocks_of(table.counts, sum(table.description.widths)):
-        for stem, (clips, times) in zip(
-            stems[block], table.read(rows[block]).by_item(), strict=True
-        ):
+        items = table.read(rows[block]).by_item()
+        for stem, (clips, times) in zip(stems[block], items, strict=True):
             (folder / stem).parent.mkdir(parents=True, exist_ok=True)
-            np.save(folder / f"{stem}.npy", clips)
-            np.savetxt(
-                folder / f"{stem}{TIMES_SUFFIX}",
-                times,
-                "%.6f",
-                ",",
-                header="start,end",
-                comments="",
-            )
-    write_together({folder / INDEX: json.dumps(index | columns | {"files": names}).encode()})
+            np.save(array := io.BytesIO(), clips)
+            np.savetxt(text := io.BytesIO(), times, "%.6f", ",", header="start,end", comments="")
+            for name, data in {f"{stem}.npy": array, stem + TIMES_SUFFIX: text}.items():
+                (folder / name).write_bytes(data.getvalue())
+                written[name] = checksum(data.getvalue())
+    index |= columns | {"files": names[::2]}
+    write_together({folder / INDEX: json.dumps(index).encode()})
 
 
-def _claim(folder: Path, names: list[str]) -> list[str]:
-    """These and the arrays of earlier exports there. Refuses to take another file's place."""
-    refuse_foreign_files([folder / INDEX], _arrays_listed)
-    earlier: set[str] = set()
-    with suppress(FileNotFoundError):
-        earlier = _arrays_listed(folder / INDEX)
-    stems = (name.removesuffix(".npy") for name in names if name not in earlier)
-    paths = (folder / (stem + suffix) for stem in stems for suffix in (".npy", TIMES_SUFFIX))
-    refuse_foreign_files(paths, lambda _: False)
-    return sorted({*earlier, *names})
+def _claim(folder: Path, names: list[str]) -> dict[str, int | None]:
+    """Refuses to take another file's place. Returns the checksums of the files that will stay."""
+    refuse_foreign_files([folder / INDEX], _earlier_files)
+    earlier = _earlier_files(folder / INDEX) if (folder / INDEX).exists() else {}
+
+    def is_ours(path: Path) -> bool:
+        return earlier[path.relative_to(folder).as_posix()] in (None, checksum(path.read_bytes()))
+
+    refuse_foreign_files((folder / name for name in names), is_ours)
+    return earlier | dict.fromkeys(names)
 
 
-def _arrays_listed(path: Path) -> set[str]:
+def _earlier_files(path: Path) -> dict[str, int | None]:
+    """The files that an index lists. Release 0.1.0 recorded no checksums."""
     index = json.loads(path.read_text())
-    is_ours = index["widths"] and index["settings"][0]["backbone"]
-    return set(index.get("written") or index["files"]) if is_ours else set()
+    if not (index["widths"] and index["settings"][0]["backbone"]):
+        return {}
+    stems = [name.removesuffix(".npy") for name in index.get("files", ())]
+    listed = dict.fromkeys(stem + suffix for stem in stems for suffix in (".npy", TIMES_SUFFIX))
+    return listed | index.get("checksums", {})
 
 
 def _stems(paths: list[str]) -> list[str]:

@@ -30,10 +30,17 @@ class Table:
 
     def clips(self, by_path: bool = False) -> Collection:
         files, rows = self._features(by_path)
-        _, clips, times, counts = self.read(rows)
-        spans = np.where(times[:, 1:] > 0, times, WHOLE_FILE)
-        repeated = files.select(np.arange(len(rows)).repeat(counts))
-        return replace(repeated, vectors=clips, spans=spans)
+        if not self.description.has_clip_vectors:
+            return replace(files, spans=self._spans(rows))
+        positions = clip_rows(self.counts, rows)
+        repeated = replace(files, vectors=files.vectors[:, :0])
+        repeated = repeated.select(np.arange(len(rows)).repeat(self.counts[rows]))
+        vectors = self._take("clip_vectors", positions)
+        return replace(repeated, vectors=vectors, spans=self._spans(positions))
+
+    def _spans(self, positions: np.ndarray) -> np.ndarray:
+        """A picture, or an imported clip without times, stands for its whole file."""
+        return np.where(self.times[positions, 1:] > 0, self.times[positions], WHOLE_FILE)
 
     def _features(self, by_path: bool) -> tuple[Collection, np.ndarray]:
         about, names = self.description, ("path", "label", "group", "split", "hash")

@@ -26,7 +26,7 @@ def test_a_drive_that_is_away_loses_no_vector(shades, workdir, computed, caplog)
     (workdir / "drive").rename("away")
     result = extract()
     assert (result.items, result.left, result.kept) == (5, LIGHT, 5)
-    assert "5 files left shades-pixels" in caplog.text
+    assert "5 files left shades-pixels" in caplog.text and "light leads to" in caplog.text
     assert graphshot.load_features().classes == ["dark"]
     assert (extract().left, extract().kept) == ([], 5)
     (workdir / "away").rename("drive")
@@ -99,6 +99,7 @@ def test_a_folder_keeps_its_backbones_and_its_set(workdir, computed):
     assert extract("moved", backbone=None).feature_set == name
     assert len(computed) == 5 and len(graphshot.status().feature_sets) == 1
     assert extract("moved", backbone=None, clips=2).feature_set == "moved-brightness"
+    assert extract("moved", backbone=None, name="copy").feature_set == "copy"
 
 
 def test_media_with_other_endings_are_read_or_named(shades, workdir):

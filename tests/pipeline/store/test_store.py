@@ -280,6 +280,9 @@ def test_export_replaces_its_own_files_and_no_others(shades, workdir, out, mine)
     assert sorted(workdir.rglob("*")) == before
     (workdir / mine).unlink()
     assert graphshot.export_features(out) == graphshot.export_features(out)
+    (workdir / mine).write_text("mine again")
+    with pytest.raises(GraphshotError, match="did not write it"):
+        graphshot.export_features(out)
 
 
 @pytest.mark.parametrize(
