@@ -102,7 +102,7 @@ def train(
     )
     name = _route(options)
     route = import_module(f"graphshot.api.training.{name}")
-    options.allow_only(getattr(route, "FLAGS", options.given()), JOBS[name])
+    options.allow_only(route.FLAGS, JOBS[name])
     outcome: Outcome = route.run(options)
     if folder:
         save_outcome(outcome, folder)

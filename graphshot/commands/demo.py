@@ -1,3 +1,4 @@
+import shlex
 from pathlib import Path
 
 import click
@@ -18,7 +19,9 @@ def demo(context: click.Context, out: Path, store: str, as_json: bool) -> None:
 
     # The demo's features stay out of the user's usual store.
     chosen = context.get_parameter_source("store") is ParameterSource.COMMANDLINE
-    result = graphshot.demo(out, store=store if chosen else None)
+    store = store if chosen else str(out / "features.zarr")
+    result = graphshot.demo(out, store=store)
+    label = ["graphshot", "label", str(out / "clips"), "--store", store]
     parts = [
         "Half of the classes, from two clips each, through the V-KG graph:",
         describe_scores(result.graph_training.results),
@@ -27,6 +30,7 @@ def demo(context: click.Context, out: Path, store: str, as_json: bool) -> None:
         "\nNew clips:",
         describe_answers(result.answers),
         f"\nReport: {result.training.report}",
+        f"To label the clips in your browser: {shlex.join(label)}",
     ]
     summary = summarise(result.training) | vars(result.answers)
     show(summary | {"graph": summarise(result.graph_training)}, as_json, "\n".join(parts))

@@ -12,6 +12,7 @@ from graphshot.pipeline.collection import Collection
 from graphshot.trainer.model import Model
 
 MOST_LISTED = 60
+PLAINER = {"episodic": "tested in episodes", "chance": "guessing gets, %"}
 
 
 @dataclass(frozen=True)
@@ -48,7 +49,9 @@ def score_runs(method: str, accuracies: Sequence[float] | np.ndarray, note: str 
 
 def protocol_rows(protocol: dict[str, Any]) -> list[tuple[str, str]]:
     """A protocol in words, for the terminal and the report."""
-    return [(key.replace("_", " "), _words(value)) for key, value in protocol.items()]
+    return [
+        (PLAINER.get(key, key).replace("_", " "), _words(value)) for key, value in protocol.items()
+    ]
 
 
 def _words(value: object) -> str:
@@ -134,20 +137,3 @@ class Outcome:
     """How good the classifier is, in a sentence or two."""
     next_steps: list[str] = field(default_factory=list)
     galleries: list[Gallery] = field(default_factory=list)
-
-
-@dataclass(frozen=True)
-class Row:
-    """One line of a paper's table: their figure, and ours or the reason there is none."""
-
-    label: str
-    paper: float | None
-    ours: Score | None
-    note: str = ""
-
-
-@dataclass(frozen=True)
-class Table:
-    title: str
-    protocol: str
-    rows: list[Row]

@@ -2,9 +2,12 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from click.testing import CliRunner
 
 import graphshot
 from graphshot.api.estimator import FewShotClassifier
+from graphshot.api.training.options import TrainOptions
+from graphshot.commands.train import train
 from graphshot.errors import GraphshotError
 from graphshot.pipeline.lists import read_table
 from tests.support import media
@@ -128,3 +131,22 @@ def test_labelling_the_suggestions_adds_a_class_and_keeps_the_file(workdir):
         training = graphshot.train(labels=sheet, unlabelled=unlabelled, out="model")
         assert training.classifier.classes == ("1", "2", "=blue")
     assert sheet.read_text().count('"\'=blue","",') == 2
+
+
+def test_train_lists_a_wrong_label_and_its_copy_and_says_so_first(workdir):
+    write_photos({"1": 12, "2": 12, "3": 12})
+    Path("photos/2/stray.png").write_bytes(Path("photos/1/0.png").read_bytes())
+    printed = CliRunner().invoke(train, ["--out", "model"]).stdout
+    assert printed.startswith("Expect") and "Check 1 label" in printed and "Recall" in printed
+    [wrong] = Path("model/check-labels.csv").read_text("utf-8-sig").splitlines()[1:]
+    assert wrong.startswith('"2/stray.png","2","1",')
+    copies = Path("model/duplicates.csv").read_text("utf-8-sig").splitlines()[1:]
+    assert copies == ['"1/0.png","set 1"', '"2/stray.png","set 1"']
+
+
+def test_the_environments_broker_is_no_flag(monkeypatch):
+    options = TrainOptions(store="features.zarr", broker="redis://127.0.0.1:1")
+    with pytest.raises(GraphshotError, match="--broker would have no effect on this"):
+        options.allow_only((), "this")
+    monkeypatch.setenv("GRAPHSHOT_BROKER", options.broker)
+    assert options.given() == {}

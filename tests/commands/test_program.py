@@ -1,9 +1,12 @@
+import logging
 import subprocess
 import sys
 
 import pytest
+from click.testing import CliRunner
 
 import graphshot
+from graphshot.commands.main import COMMANDS, main
 from graphshot.pipeline.store import Store
 from tests.support import media
 from tests.support.processes import run
@@ -27,6 +30,21 @@ def test_help_imports_nothing_heavy():
         "sys.exit(sorted({'numpy', 'torch', 'zarr', 'av', 'celery'} & set(sys.modules)) or 0)"
     )
     assert b"extract" in subprocess.check_output([sys.executable, "-c", script])
+
+
+@pytest.mark.parametrize("command", [*COMMANDS, "kg build"])
+def test_every_command_takes_verbose(command):
+    assert "--verbose" in CliRunner().invoke(main, [*command.split(), "--help"]).output
+
+
+def test_a_bug_gets_one_line_and_its_traceback_on_request(monkeypatch):
+    monkeypatch.setattr(graphshot, "status", lambda **_: 1 / 0)
+    monkeypatch.setattr(logging.getLogger("graphshot"), "handlers", [])
+    monkeypatch.setattr(logging.getLogger("graphshot"), "propagate", True)
+    verbose, plain = (CliRunner().invoke(main, ["status", *flag]) for flag in (["--verbose"], []))
+    [line] = plain.output.splitlines()
+    assert plain.exit_code == 1 and "ZeroDivisionError" in line and "--verbose" in line
+    assert verbose.exit_code == 1 and "Traceback" in verbose.output
 
 
 def test_every_public_name_resolves():

@@ -90,8 +90,9 @@ def run(options: TrainOptions) -> Outcome:
         files={one.name: one.csv for one in listed},
         verdict=verdict.verdict(task, estimate),
         next_steps=[
+            *listed[0].steps,  # Wrong labels come first, since they make a class look weak.
             *verdict.next_steps(task, estimate, held_out),
-            *(one.step for one in listed if one.gallery.sets),
+            *(step for one in listed[1:] for step in one.steps),
         ],
         galleries=[one.gallery for one in listed],
     )

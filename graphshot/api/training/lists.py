@@ -21,7 +21,11 @@ class FileList:
     csv: bytes
     gallery: Gallery
     step: str
-    """What to do with the list, unless it is empty."""
+
+    @property
+    def steps(self) -> list[str]:
+        """What to do with the list, unless it is empty."""
+        return [self.step] if self.gallery.sets else []
 
 
 def files_to_label(found: Gathered, model: Model, rows: np.ndarray) -> FileList:
@@ -67,7 +71,7 @@ def duplicates(collection: Collection, copies: np.ndarray) -> FileList:
         found.setdefault(copies[row], []).append(card)
     labels = {key: len({card.caption for card in cards} - {""}) for key, cards in found.items()}
     order = sorted(found, key=lambda key: labels[key] < 2)
-    sets = {f"copies {number}": found[key] for number, key in enumerate(order, 1)}
+    sets = {f"set {number}": found[key] for number, key in enumerate(order, 1)}
     lines = [(card.path, name) for name, cards in sets.items() for card in cards]
     disagreeing = sum(number > 1 for number in labels.values())
     text = "These files are the same, or nearly so. No test has them on both sides."

@@ -91,7 +91,7 @@ def on_draws(task: Task, shots: int, seeds: int) -> Estimate:
             "draws": seeds,
         },
         first,
-        [score_repeats([run[method] for run in runs]) for method in runs[0]],
+        [score_repeats([run[name] for run in runs], one.note) for name, one in runs[0].items()],
         ["The draws only measure accuracy. The saved classifier uses every label."],
     )
 

@@ -18,6 +18,11 @@ from graphshot.trainer.results import Predictions, Score
 MOST_PILE = 2000
 """A test learns from a sample of the unlabelled files, so that their number costs it nothing."""
 NAMES_ONLY, WITHOUT_PILE = "names only", "auto without unlabelled files"
+EXPLAINED = {
+    NAMES_ONLY: "no examples, only the class names",
+    "class-mean": "the nearest class average",
+    "ridge": "a plain linear fit",
+}
 NO_ROWS = np.empty(0, dtype=int)
 
 
@@ -103,7 +108,10 @@ class Task:
 
     def scores(self, trial: Trial) -> list[Score]:
         labels, groups = self.labels[trial.rows], self.groups[trial.rows]
-        return [score_items(k, v == labels, labels, groups) for k, v in trial.answers.items()]
+        return [
+            score_items(method, answers == labels, labels, groups, EXPLAINED.get(method, ""))
+            for method, answers in trial.answers.items()
+        ]
 
     def predictions(self, trial: Trial) -> Predictions:
         return Predictions(

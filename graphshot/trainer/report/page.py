@@ -7,7 +7,7 @@ from graphshot.trainer.report.graph import draw_graph
 from graphshot.trainer.report.pictures import data_url, thumbnails
 from graphshot.trainer.results import Card, Gallery, Outcome, protocol_rows
 
-MOST_CARDS, MOST_SETS, MOST_IN_A_SET = 12, 12, 4
+MOST_CARDS, MOST_SETS, MOST_IN_A_SET = 18, 24, 4
 
 
 def render_report(outcome: Outcome) -> str:
