@@ -13,11 +13,11 @@ from graphshot.kg.adjacency import nearest_neighbours
 from graphshot.pipeline.collection import Collection, embed, unit_length
 from graphshot.trainer.baselines import class_means
 
-NEAR, LOOSEST = 0.15, 0.45
+NEAR, LOOSEST = 0.15, 0.42
 """Files are related below NEAR spreads, and up to LOOSEST in a class that is made of such files."""
-MADE_OF_RELATIVES, LOOSENING = 0.26, 3.5
+MADE_OF_RELATIVES, LOOSENING = 0.24, 3.3
 """A class is, if the median distance to a nearest file is below this. Its limit is a multiple."""
-CHAIN = 0.6
+CHAIN = 0.45
 """The part of that limit within which one pair of files is enough to join their groups."""
 FOLDER_SPREAD = 0.4
 LARGE, DENSE, IN_ORDER = 12, 0.09, 0.8
@@ -146,14 +146,18 @@ def _cluster(points: np.ndarray, classes: np.ndarray, paths: np.ndarray) -> tupl
     usual = (usual * (usual < MADE_OF_RELATIVES)).max(axis=0)
     limits = np.clip(LOOSENING * usual, NEAR, LOOSEST) * spreads
 
+    folders = [*_source_folders(points, classes, spreads, paths)]
+    # Where the layout shows the sources, only very near files join two of them.
+    placed = np.isin(np.arange(len(points)), np.concatenate([rows for rows, _ in folders]))
+    reach = np.where(placed, NEAR * spreads, limits)
+
     # Chains of near files follow a moving camera.
-    chained = np.maximum(NEAR * spreads, CHAIN * limits)
+    chained = np.maximum(NEAR * spreads, CHAIN * reach)
     starts, ranks = np.nonzero(1 - cosines < np.minimum(chained[:, None], chained[nearest]))
-    folders = _source_folders(points, classes, spreads, paths)
     group = components(len(points), (starts, nearest[starts, ranks]), *folders)
     # Then whole groups join, by their mean distance, which cannot creep through a whole class.
     while (count := group.max() + 1) > 1:
-        means, allowed = (class_means(v, group, count) for v in (points, limits[:, None]))
+        means, allowed = (class_means(v, group, count) for v in (points, reach[:, None]))
         cosines, nearest = (found[:, 0] for found in nearest_neighbours(means, 1))
         near = 1 - cosines < np.minimum(allowed, allowed[nearest])[:, 0]
         if not near.any():
@@ -177,5 +181,7 @@ def _source_folders(
         ratios = inside / (np.bincount(key, spreads) / sizes)
         part = (sizes > 1) & (sizes < np.bincount(classes)[classes[first]])
         usual = np.median(ratios[part]) if 2 * sizes[part].sum() > len(key) else 1
-        rows = np.flatnonzero(((ratios < FOLDER_SPREAD) | (part & (usual < FOLDER_SPREAD)))[key])
+        rows = np.flatnonzero(
+            (((sizes > 1) & (ratios < FOLDER_SPREAD)) | (part & (usual < FOLDER_SPREAD)))[key]
+        )
         yield rows, first[key[rows]]

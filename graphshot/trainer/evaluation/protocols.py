@@ -8,11 +8,13 @@ from tqdm import tqdm
 
 from graphshot.errors import GraphshotError
 from graphshot.trainer.evaluation.trials import NAMES_ONLY, NO_ROWS, Task, Trial, join_trials
-from graphshot.trainer.metrics import score_items, score_repeats
+from graphshot.trainer.metrics import class_weights, score_items, score_repeats
 from graphshot.trainer.results import Score
 from graphshot.trainer.splits import Split, draw_shots, grouped_folds
 
 ENOUGH_TESTED = 40_000
+LEARNING = 0.6
+"""The nth source of each class removes about LEARNING / n of the errors."""
 LEAST_KEPT = 0.75
 """The share of the user's training split that must be unrelated to their test split."""
 
@@ -60,7 +62,8 @@ def on_all_labels(task: Task) -> Estimate:
             return Estimate(protocol, trial, task.scores(trial), notes)
     if pooled := cross_validate(task):
         protocol = {"evaluation": "cross-validation, with related files kept together"}
-        return Estimate(protocol, pooled, task.scores(pooled), notes, cross_validated=True)
+        scores = [_allow_for_all_labels(task, score) for score in task.scores(pooled)]
+        return Estimate(protocol, pooled, scores, notes, cross_validated=True)
     if seen.sum() < 2 or not task.from_names:
         return Estimate({"evaluation": "none"}, notes=notes)
     # With nothing to spare, the names are all that can be tested.
@@ -68,6 +71,16 @@ def on_all_labels(task: Task) -> Estimate:
     answers = task.ask(task.from_names, task.collection.vectors[task.labelled])[0].argmax(axis=1)
     score = score_items(NAMES_ONLY, answers == labels, labels, groups)
     return Estimate({"evaluation": "the names alone, on the examples"}, None, [score], notes)
+
+
+def _allow_for_all_labels(task: Task, score: Score) -> Score:
+    """A fold lacks one of a class's few sources, so the saved classifier may well do better."""
+    if score.method == NAMES_ONLY:
+        return score
+    shares = np.bincount(task.groups[task.labelled], class_weights(task.labels[task.labelled]))
+    sources_a_class = 1 / np.square(shares).sum() / np.count_nonzero(task.counts(task.labelled))
+    high = score.high + (100 - score.high) * LEARNING / max(2, float(sources_a_class))
+    return Score.between(score.method, score.mean, score.low, high, score.note)
 
 
 def without_examples(task: Task) -> Estimate:
