@@ -90,7 +90,7 @@ class Encoder:
         runners = [start_runner(one, device, half) for one in self.settings]
         self._batchers = [Batcher(runner, self.watchdog) for runner in runners]
         for batcher in self._batchers:
-            weakref.finalize(self, batcher.close).atexit = False
+            weakref.finalize(self, batcher.close)
 
     def encode(self, inputs: Inputs) -> np.ndarray:
         """A row for each path, bytes, PIL image or uint8 array ([frames,] height, width, 3)."""

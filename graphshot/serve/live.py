@@ -12,6 +12,7 @@ import numpy as np
 from graphshot.api.models import open_model
 from graphshot.errors import GraphshotError
 from graphshot.pipeline.encoder import Encoder
+from graphshot.pipeline.runtime.runner import CLOSING_SECONDS
 from graphshot.pipeline.store import Store
 from graphshot.trainer.model import Model, saved_version
 
@@ -36,10 +37,12 @@ class LiveModel:
         self.current = self._load(None)
         self.problem: str | None = None
         """Why the folder's newest model is not the one in use."""
-        threading.Thread(target=self._watch, args=(seen,), daemon=True).start()
+        self._watcher = threading.Thread(target=self._watch, args=(seen,), daemon=True)
+        self._watcher.start()
 
     def close(self) -> None:
         self._closing.set()
+        self._watcher.join(CLOSING_SECONDS)
 
     def _watch(self, seen: object) -> None:
         tried = time.monotonic()
@@ -48,8 +51,10 @@ class LiveModel:
             if files == seen and not (self.problem and time.monotonic() > tried + RETRY_SECONDS):
                 continue
             try:
+                earlier = self.current.version
                 self.current, self.problem = self._load(self.current), None
-                log.info("Now serving the new model in %s", self._folder)
+                if self.current.version != earlier:
+                    log.info("Now serving the new model in %s", self._folder)
             except Exception as error:  # Whatever is wrong with the new one, the old one works.
                 self.problem = str(error) if isinstance(error, GraphshotError) else repr(error)
                 log.warning("Still serving the earlier model. %s", self.problem)

@@ -1,4 +1,6 @@
 import gc
+import subprocess
+import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -83,6 +85,21 @@ def test_a_bug_fails_one_file_and_is_not_stored(workdir, monkeypatch):
     assert [(f.path, "KeyError" in f.reason) for f in result.failed] == [("dark/odd.png", True)]
     monkeypatch.delenv("STAND_IN_BUG")
     assert graphshot.extract("shades", backbone="pixels").items == 5
+
+
+def test_a_signal_after_an_encoder_is_freed_crashes_nothing():
+    script = """
+import signal, threading, numpy, graphshot
+kept = [graphshot.Encoder("small") for _ in range(3)]
+for encoder in kept:
+    encoder.encode([numpy.zeros((9, 9, 3), "uint8")] * 2)
+del encoder
+freeing = threading.Thread(target=kept.clear)
+freeing.start(), freeing.join()
+signal.signal(signal.SIGTERM, lambda *_: print("handled"))
+signal.raise_signal(signal.SIGTERM)
+"""
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "handled\n"
 
 
 def test_text_is_refused_where_no_backbone_reads_it():

@@ -19,6 +19,12 @@ os.environ["OPENVINO_TELEMETRY_OPTOUT"] = "1"  # OpenVINO and NNCF read this as 
 import openvino as ov
 
 
+@cache
+def _core() -> ov.Core:
+    """Never freed: after another thread frees a core, a signal such as Ctrl-C can crash Python."""
+    return ov.Core()
+
+
 def converted_path(*identity: object) -> Path:
     """Where the conversion of the network with this identity is cached."""
     digest = hashlib.sha256(repr((identity, ov.__version__)).encode()).hexdigest()
@@ -49,7 +55,7 @@ def save_model(model: ov.Model, path: Path) -> None:
 
 
 def read_model(path: Path) -> ov.Model:
-    return ov.Core().read_model(*_mapped(path))
+    return _core().read_model(*_mapped(path))
 
 
 @cache  # Models point into the weights without owning them.
@@ -65,7 +71,7 @@ def _weights_offset(xml: bytes) -> int:
 
 def cpu_runner(model: ov.Model, bfloat16: bool) -> Runner:
     """``bfloat16`` is used only where the processor has it."""
-    core = ov.Core()
+    core = _core()
     native = "BF16" in core.get_property("CPU", "OPTIMIZATION_CAPABILITIES")
     precision = "bf16" if bfloat16 and native else "f32"
 

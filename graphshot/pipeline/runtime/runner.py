@@ -1,11 +1,11 @@
 """A loaded network, and the threads that feed it."""
 
 import queue
-import threading
 from collections.abc import Callable
 from concurrent.futures import Future
 from contextlib import suppress
 from dataclasses import dataclass
+from threading import Semaphore, Thread, current_thread
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from graphshot.errors import GraphshotError
 from graphshot.pipeline.watchdog import Watchdog
 
 NETWORK_PATIENCE = 10  # A batch on a slow or crowded device may take far longer than a frame.
+CLOSING_SECONDS = 10
 
 Run = Callable[[list[np.ndarray]], np.ndarray]
 Waiting = tuple[np.ndarray, Future[np.ndarray]]
@@ -35,11 +36,12 @@ class Batcher:
     def __init__(self, runner: Runner, watchdog: Watchdog | None = None) -> None:
         self._runner, self._watchdog = runner, watchdog or Watchdog()
         self._waiting: queue.SimpleQueue[Waiting | None] = queue.SimpleQueue()
-        self._room = threading.Semaphore(runner.batch_size * runner.streams)
+        self._room = Semaphore(runner.batch_size * runner.streams)
         self.busy: set[Future[np.ndarray]] = set()
         """The outputs that are not ready yet."""
-        for _ in range(runner.streams):
-            threading.Thread(target=self._serve, daemon=True).start()
+        self._threads = [Thread(target=self._serve, daemon=True) for _ in range(runner.streams)]
+        for thread in self._threads:
+            thread.start()
 
     def submit(self, sample: np.ndarray, alone: bool = False) -> Future[np.ndarray]:
         future: Future[np.ndarray] = Future()
@@ -55,6 +57,9 @@ class Batcher:
     def close(self) -> None:
         """End the threads once they have done what is waiting, and so free the network."""
         self._waiting.put(None)
+        if current_thread() not in self._threads:
+            for thread in self._threads:  # One that ends while Python does can crash the process.
+                thread.join(CLOSING_SECONDS)
 
     def _serve(self) -> None:
         closed = False
@@ -67,7 +72,7 @@ class Batcher:
             if batch := [waiting for waiting in taken if waiting]:
                 self._room.release(len(batch))
                 self._run(self._runner.run, batch)
-        self.close()  # For the next thread.
+        self._waiting.put(None)  # For the next thread.
 
     def _run(self, run: Run, batch: list[Waiting]) -> None:
         try:
