@@ -1,11 +1,13 @@
 """The three methods on one graph, and how ``auto`` chooses on its validation nodes."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import chain
 from typing import Literal
 
 import numpy as np
 import torch
+from sklearn.preprocessing import normalize
 from torch import Tensor
 
 from graphshot.trainer.papers.citation.consistency import (
@@ -15,6 +17,7 @@ from graphshot.trainer.papers.citation.consistency import (
 )
 from graphshot.trainer.papers.citation.gcn import GcnRecipe, train_adaptive, train_plain
 from graphshot.trainer.papers.citation.graph import Labelled, NodeGraph
+from graphshot.trainer.papers.citation.lasso import smoothed_features, train_lasso
 from graphshot.trainer.papers.citation.network import best_probabilities, merit
 
 NodeMethod = Literal["gcn", "adaptive-gcn", "auto"]
@@ -57,24 +60,33 @@ class NodeTrainer:
             epochs = train_adaptive(self.graph, self.recipe, seed)
             probabilities = best_probabilities(epochs, self.graph)
         else:
-            candidates = {
-                name: train_consistent(self.graph, self._inputs, recipe, seed * len(CANDIDATES) + i)
-                for i, (name, recipe) in enumerate(CANDIDATES.items())
-            }
-            chosen, probabilities = best_average(
-                candidates | {"gcn": self._plain(seed)}, self.graph
-            )
+            chosen, probabilities = best_average(self.candidates(seed), self.graph)
         return Answer(probabilities.cpu().numpy(), chosen)
+
+    def candidates(self, seed: int) -> dict[str, Tensor]:
+        """The probabilities from each model that ``auto`` may average."""
+        consistent = {
+            name: train_consistent(self.graph, self._inputs, recipe, seed * len(CANDIDATES) + i)
+            for i, (name, recipe) in enumerate(CANDIDATES.items())
+        }
+        lasso = train_lasso(self.graph, self._smoothed, seed)
+        return consistent | {"lasso": lasso, "gcn": self._plain(seed)}
 
     def _plain(self, seed: int) -> Tensor:
         if seed not in self._plain_by_seed:
-            epochs = train_plain(self.graph, self.recipe, seed)
+            # Kipf and Welling scale each node's features to sum to one. Ghosh et al. do not.
+            scaled = replace(self.graph, features=normalize(self.graph.features, "l1"))
+            epochs = chain(*(train_plain(one, self.recipe, seed) for one in (self.graph, scaled)))
             self._plain_by_seed[seed] = best_probabilities(epochs, self.graph)
         return self._plain_by_seed[seed]
 
     @cached_property
     def _inputs(self) -> Inputs:
         return Inputs.of(self.graph)
+
+    @cached_property
+    def _smoothed(self) -> Tensor:
+        return smoothed_features(self.graph)
 
 
 def best_average(candidates: dict[str, Tensor], graph: NodeGraph) -> tuple[tuple[str, ...], Tensor]:

@@ -3,6 +3,8 @@
 import numpy as np
 import scipy.sparse
 import torch
+from sklearn.decomposition import PCA
+from sklearn.preprocessing import normalize
 from torch import Tensor
 
 from graphshot.trainer.papers.sparse import SparseMatrix
@@ -17,28 +19,15 @@ def unit_features(features: scipy.sparse.csr_array) -> scipy.sparse.csr_array:
     if features.nnz > np.prod(features.shape) / 2:
         dense = features.toarray()
         features = scipy.sparse.csr_array((dense - dense.mean(0)) / dense.std(0).clip(min=1e-6))
-    return _unit_rows(features)
-
-
-def _unit_rows(features: scipy.sparse.csr_array) -> scipy.sparse.csr_array:
-    lengths = np.sqrt(features.power(2).sum(axis=1)).clip(min=1e-12)
-    return scipy.sparse.diags_array(1 / lengths).tocsr() @ features
+    return normalize(features)
 
 
 def principal_axes(features: scipy.sparse.csr_array, count: int = AXES) -> np.ndarray:
-    """Orthonormal columns (width, count) along which the features vary most.
-
-    Subspace iteration keeps the features sparse, and works whatever their rank.
-    """
-
-    def scatter(axes: np.ndarray) -> np.ndarray:
-        projected = features @ axes
-        return features.T @ (projected - projected.mean(0))
-
-    axes = np.random.default_rng(0).standard_normal((features.shape[1], 3 * count), np.float32)
-    for _ in range(6):
-        axes = np.linalg.qr(scatter(axes)).Q
-    return axes @ np.linalg.eigh(axes.T @ scatter(axes)).eigenvectors[:, -count:]
+    """Orthonormal columns (width, count) along which the features vary most."""
+    # ARPACK keeps the features sparse, but needs more directions than it is asked for.
+    if min(features.shape) > count and features.max(0).sum() > features.min(0).sum():
+        return PCA(count, svd_solver="arpack", random_state=0).fit(features).components_.T
+    return np.eye(features.shape[1], 0, dtype=np.float32)
 
 
 def scale_principal_axes(weights: Tensor, axes: Tensor, stress: float) -> Tensor:
@@ -56,7 +45,7 @@ def similar_nodes(features: scipy.sparse.csr_array) -> scipy.sparse.csr_array:
     """
     count, width = features.shape
     rarity = np.log((count + 1) / np.bincount(features.indices, minlength=width).clip(min=1))
-    weighted = _unit_rows(features @ scipy.sparse.diags_array(rarity.astype(np.float32)))
+    weighted = normalize(features @ scipy.sparse.diags_array(rarity.astype(np.float32)))
     order = np.random.default_rng(0).permutation(count).astype(features.indices.dtype)
     sources, targets, cosines = [], [], []
     for group in np.array_split(order, -(-count // GROUP)):
