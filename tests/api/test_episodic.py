@@ -74,7 +74,7 @@ def test_episodes_on_video_features_with_a_split_file(sample_data, tmp_path):
         ({"ways": 5, "few_shot": False}, "--zero-shot cannot be used in episodes"),
         ({"method": "gnn", "kg": "a-kg"}, "--kg a-kg cannot"),
         ({"method": "ridge", "kg": "wordnet", "seeds": 2}, "--kg, --seeds would have no effect"),
-        ({"ways": 5, "root": "x", "broker": "redis://x"}, "--root, --broker would"),
+        ({"ways": 5, "root": "x", "unlabelled": True}, "--root, --unlabelled would"),
     ],
 )
 def test_impossible_options_name_the_cause(dinov2, options, message):

@@ -14,8 +14,10 @@ from urllib.parse import urlsplit
 
 import numpy as np
 import pytest
+from click.testing import CliRunner
 from PIL import Image
 
+from graphshot.commands.main import main
 from graphshot.errors import GraphshotError
 from graphshot.pipeline.cache import fetch
 from graphshot.pipeline.datasets import official_split, scan
@@ -110,6 +112,17 @@ def test_ucf101_resumes_and_is_fetched_once(server, tmp_path, caplog):
         assert downloaded("ucf101", tmp_path) == [("YoYo", "test"), ("YoYo", "train")]
     assert server.requests == [(lists, 0), ("UCF101_videos.zip", 0), ("UCF101_videos.zip", 699)]
     assert not list(tmp_path.rglob("*.zip"))
+
+
+def test_one_command_downloads_and_extracts(server, workdir):
+    Image.new("RGB", (32, 32)).save(frame := io.BytesIO(), "PNG")
+    server.files = {
+        "UCF101TrainTestSplits-RecognitionTask.zip": zipped({}),
+        "UCF101_videos.zip": zipped({"UCF101/v_YoYo_g01_c01.png": frame.getvalue()}),
+    }
+    command = "extract --dataset ucf101 --download --backbone pixels --json"
+    assert '"items": 1' in CliRunner().invoke(main, command.split()).stdout
+    assert (workdir / "data/ucf101/UCF101/v_YoYo_g01_c01.png").exists()
 
 
 def test_a_file_that_changed_meanwhile_is_fetched_whole_and_checked(server, tmp_path):

@@ -1,16 +1,19 @@
 """``train`` in episodes of a few classes."""
 
+from dataclasses import replace
+
+from graphshot.api.stores import load_current
+from graphshot.api.training.labels import gather_labels
 from graphshot.api.training.options import TrainOptions
 from graphshot.errors import GraphshotError
-from graphshot.pipeline.store import Store
 from graphshot.trainer.papers.episodic.baselines import BASELINES
 from graphshot.trainer.papers.episodic.options import EPISODES, EpisodeOptions
 from graphshot.trainer.papers.episodic.program import train_in_episodes
 from graphshot.trainer.results import Outcome
 
-GNN_FLAGS = {"kg", "senses", "graph_loss", "seeds", "device"}
+GNN_FLAGS = {"kg", "senses", "graph_loss", "seeds"}
 FLAGS = GNN_FLAGS | {
-    *("features", "dataset", "split", "method", "recipe"),
+    *("features", "dataset", "split", "method", "recipe", "device", "broker"),
     *("few_shot", "ways", "shots", "episodes"),
 }
 
@@ -45,5 +48,12 @@ def run(options: TrainOptions) -> Outcome:
         seeds=options.seeds or 1,
         device=options.device,
     )
-    features = Store.open(options.store).load(options.features, options.dataset)
-    return train_in_episodes(features, settled)
+    stored = load_current(
+        options.features,
+        dataset=options.dataset,
+        store=options.store,
+        device=options.device,
+        broker=options.broker,
+    )
+    labels = gather_labels(stored, store=options.store).labels.names(stored)
+    return train_in_episodes(replace(stored, labels=labels), settled)

@@ -10,20 +10,24 @@ from graphshot.kg.wordnet.senses import choose_senses
 SOURCES_AT_ONCE = 64
 
 
-def class_distances(classes: Sequence[str], senses: Mapping[str, str] | None = None) -> np.ndarray:
+def class_distances(
+    classes: Sequence[str], senses: Mapping[str, str] | None = None, first: int | None = None
+) -> np.ndarray:
     """Edges on the shortest undirected hypernym path, of shape (classes, classes).
 
-    Classes are ids or plain names. ``senses`` overrides the sense of some of them.
+    Classes are ids or plain names. ``senses`` overrides the sense of some of them. With
+    ``first``, only that many classes get a row.
     """
     from scipy.sparse.csgraph import dijkstra
 
     graph = noun_graph()
     nodes = [graph.nodes[_kind(sense.wnid)] for sense in choose_senses(classes, senses)]
     edges = graph.edges + graph.edges.T
-    distances = np.empty((len(nodes), len(nodes)), dtype=np.int16)
-    for start in range(0, len(nodes), SOURCES_AT_ONCE):
+    sources = nodes[:first]
+    distances = np.empty((len(sources), len(nodes)), dtype=np.int16)
+    for start in range(0, len(sources), SOURCES_AT_ONCE):
         rows = slice(start, start + SOURCES_AT_ONCE)
-        distances[rows] = dijkstra(edges, indices=nodes[rows])[:, nodes]
+        distances[rows] = dijkstra(edges, indices=sources[rows])[:, nodes]
     return distances
 
 

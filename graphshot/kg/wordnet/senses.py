@@ -9,7 +9,7 @@ from graphshot.errors import GraphshotError
 from graphshot.kg.names import WORDNET_ID, class_phrase
 from graphshot.kg.synsets import gloss, is_named, lemma, lineage, noun_senses
 from graphshot.pipeline.lists import read_table
-from graphshot.pipeline.spreadsheet import original_text, to_csv
+from graphshot.pipeline.spreadsheet import to_csv
 
 RANK_PENALTY = 0.06
 _FUNCTION_WORDS = frozenset({"are", "has", "his", "its", "out", "was", "who"})
@@ -94,9 +94,8 @@ def _ancestor_votes(candidates: list[str]) -> Counter[str]:
 def read_senses(path: Path | None, classes: Sequence[str]) -> dict[str, str]:
     """Overrides from a CSV with the columns ``class`` and ``sense`` (an id, or another noun)."""
     senses: dict[str, str] = {}
-    for row in read_table(path, ["class", "sense"]) if path else []:
-        name = row["class"] if row["class"] in classes else original_text(row["class"])
-        if name not in classes:
+    for row in read_table(path, ["class", "sense"], ["meaning", "alternatives"]) if path else []:
+        if (name := row["class"]) not in classes:
             raise GraphshotError(
                 f"{path} gives a sense for {name!r}, which is not a class. "
                 f"Spell it as in the feature set, for example {classes[0]!r}."

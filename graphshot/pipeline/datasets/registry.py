@@ -92,6 +92,12 @@ def scan(name: str, root: str | Path | None = None) -> Listing:
     if not folder.is_dir():
         raise GraphshotError(f"There is no folder {folder}. {advice}")
     listing = walk(folder.resolve())
+    if not listing.items and listing.unreadable:
+        first = listing.unreadable[0]
+        raise GraphshotError(
+            f"None of the {len(listing.unreadable):,} files in {folder} can be read. "
+            f"{first.path}: {first.reason}."
+        )
     if not listing.items:
         raise GraphshotError(f"There are no videos or images in {folder}. {advice}")
     return dataset.label(listing)

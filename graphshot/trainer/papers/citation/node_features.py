@@ -26,7 +26,7 @@ def principal_axes(features: scipy.sparse.csr_array, count: int = AXES) -> np.nd
     """Orthonormal columns (width, count) along which the features vary most."""
     # ARPACK keeps the features sparse, but needs more directions than it is asked for.
     if min(features.shape) > count and features.max(0).sum() > features.min(0).sum():
-        return PCA(count, svd_solver="arpack", random_state=0).fit(features).components_.T
+        return PCA(count, svd_solver="arpack", random_state=0).fit(features).components_.T.copy()
     return np.eye(features.shape[1], 0, dtype=np.float32)
 
 

@@ -68,8 +68,8 @@ class GnnModel(Model):
             except GraphshotError:
                 log.info("Not every class name is a noun in WordNet, so only the supports count.")
             else:
-                ids = [wnid for _, wnid in self.senses] + [sense.wnid for sense in senses]
-                distances = wordnet.class_distances(ids)[len(self.senses) :]
+                ids = [sense.wnid for sense in senses] + [wnid for _, wnid in self.senses]
+                distances = wordnet.class_distances(ids, first=len(senses))[:, len(senses) :]
                 return support_shifts(self.knowledge, distances)
         return np.zeros((len(classes), 1), dtype=np.float32)
 

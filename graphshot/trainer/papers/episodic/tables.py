@@ -51,7 +51,6 @@ CLASS_LOSS, BOTH = Variant("shen"), Variant("shen", "distance")
 SIMILARITY, DEFAULT = Variant("shen", "similarity"), Variant("default", "similarity")
 ROWS: dict[str, tuple[Variant, dict[int, float]]] = {  # With the paper's figures, by ways.
     "Linear baseline": (Variant("linear"), {5: 19.71, 15: 7.60}),
-    "GNN of Garcia and Bruna": (Variant("paper"), {5: 50.33}),
     "GNN, class loss": (CLASS_LOSS, {5: 48.59, 15: 24.00}),
     "GNN, graph loss": (replace(BOTH, alpha=0), {5: 21.40, 15: 8.40}),
     "GNN, class + graph loss": (BOTH, {5: 49.86, 15: 24.18}),
@@ -190,8 +189,10 @@ class Ablation:
     def table(self, role: str, protocol: str) -> Table:
         ways = self.benchmark.ways
         means = self.benchmark.accuracies(class_means(self.vectors))
-        rows = [
-            *(Row(label, paper) for label, paper in RIVALS.items() if ways == 5),
+        rows = [Row(label, paper) for label, paper in RIVALS.items() if ways == 5]
+        if rows:
+            rows.append(self.row("GNN of Garcia and Bruna", Variant("paper"), {5: 50.33}, role))
+        rows += [
             *(self.row(label, *row, role) for label, row in ROWS.items()),
             Row("Class means", None, score_role("Class means", [means], role)),
             *(self.gain(label, *row, role) for label, row in GAINS.items()),

@@ -1,13 +1,17 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import torch
 from torch.nn.functional import cross_entropy
 from torch.testing import assert_close
+from torch_geometric.data import Data
 from torch_geometric.datasets import KarateClub
 from torch_geometric.nn import GCNConv
 
 from graphshot.trainer.papers.citation import gcn
-from graphshot.trainer.papers.citation.methods import best_average
+from graphshot.trainer.papers.citation.lasso import smoothed_features, train_lasso
+from graphshot.trainer.papers.citation.methods import NodeTrainer, best_average
 from graphshot.trainer.papers.citation.network import EpochLogits, best_probabilities
 from graphshot.trainer.papers.citation.task import read_task
 
@@ -36,6 +40,22 @@ def test_the_plain_gcn_takes_the_same_steps_as_gcnconv(club):
         optimiser.step()
         assert_close(checkpoint.all_logits(), logits())
         assert_close(checkpoint.validation_logits, logits()[club.val_mask])
+
+
+def test_the_plain_gcn_also_tries_rows_that_sum_to_one(club):
+    graph, recipe = read_task(club).graph, gcn.GcnRecipe(width=8, epochs=20)
+    faint = replace(graph, features=1e-6 * graph.features)
+    answers = [NodeTrainer(one, recipe).answer("gcn", 0).probabilities for one in (graph, faint)]
+    assert np.allclose(*answers, atol=1e-4)
+
+
+def test_the_lasso_finds_the_few_words_that_decide():
+    random = torch.Generator().manual_seed(0)
+    y, nodes = torch.arange(900) % 3, torch.arange(900)
+    x = torch.cat([torch.eye(3)[y], torch.rand(900, 400, generator=random) < 0.2], dim=1)
+    masks = {"train_mask": nodes < 30, "val_mask": nodes >= 30}
+    graph = read_task(Data(x=x, y=y, edge_index=nodes.expand(2, -1), **masks)).graph
+    assert train_lasso(graph, smoothed_features(graph), 0).argmax(1).eq(y).float().mean() > 0.95
 
 
 def test_an_adaptive_checkpoint_keeps_the_weights_and_graph_of_its_epoch(club):
