@@ -105,11 +105,10 @@ def extract(
         if calibrate:
             settings = tuple(_calibrated(opened, one, listing) for one in settings)
         update = Update(opened, replace(recipe, settings=settings), listing, rescan, name)
-        before = {item.key for item, _ in update.plan.stored}
         retry = [item for item, _ in update.plan.failed if retry_failed]
         half = precision == "auto"
         published, work = run_update(update, connect, half=half, retry=retry, prune=prune)
-    reused = sum(item.key in before for item, _ in update.plan.stored)
+    reused = sum(item.key not in update.computed for item, _ in update.plan.stored)
     failed = [Failure(item.path, reason) for item, reason in update.plan.failed]
     return Extraction(
         feature_set=published.name if published else None,

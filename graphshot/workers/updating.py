@@ -60,6 +60,7 @@ def run_update(
                 "The stored vectors of %s are damaged; computing them again", _files(damaged)
             )
         if todo:
+            update.computed.update(item.key for item in todo)
             update.drop_misread_drafts()
             done = Coordinator(update.store, update.recipe, half, connect(update)).run(todo)
             work.clips, work.unreadable = work.clips + done.clips, done.unreadable
@@ -69,7 +70,7 @@ def run_update(
 
     try:
         published = complete([*update.plan.pending, *retry])
-    except DamagedError:  # It decayed without a trace, and showed only when it was copied.
+    except DamagedError:  # In a unit file or a sealed table, it shows only as rows are copied.
         update.reread()
         published = complete(update.plan.pending)
     if published and update.left:

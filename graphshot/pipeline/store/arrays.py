@@ -87,7 +87,7 @@ class Matrix:
 
         order = np.argsort(rows, kind="stable")
         ends = np.flatnonzero(np.diff(rows[order] // self.chunk)) + 1
-        in_parallel(self.files, read_chunk, np.split(order, ends) if len(rows) else [])
+        in_parallel(self.files, read_chunk, np.split(order, ends) if len(rows) else [], large=True)
         return sound
 
     def _read_chunk(self, number: int) -> np.ndarray:

@@ -67,11 +67,13 @@ class Files(ABC):
             ) from error
 
 
-def in_parallel(files: Files, work: Callable[[Job], Result], jobs: Iterable[Job]) -> list[Result]:
-    """Requests to a server overlap. A disk is quickest without threads."""
-    if isinstance(files, LocalFiles):
+def in_parallel(
+    files: Files, work: Callable[[Job], Result], jobs: Iterable[Job], large: bool = False
+) -> list[Result]:
+    """Requests to a server overlap. On a disk, only ``large`` files gain from threads."""
+    if isinstance(files, LocalFiles) and not large:
         return [*map(work, jobs)]
-    with ThreadPoolExecutor(32) as pool:
+    with ThreadPoolExecutor(4 if isinstance(files, LocalFiles) else 32) as pool:
         return [*pool.map(work, jobs)]
 
 

@@ -58,15 +58,19 @@ def write_unit_file(
 
 
 def read_unit_files(
-    files: Files, folder: str, known: Mapping[str, Rows] | None = None
+    files: Files, folder: str, known: Mapping[str, Rows] | None = None, trust: bool = False
 ) -> dict[str, Rows]:
-    """The index of each unit file, by its path. Those that are ``known`` are not read again."""
+    """The index of each unit file, by its path. Those that are ``known`` are not read again.
+
+    With ``trust``, vectors that have checksums count as sound until reading them fails.
+    """
     paths = [f"{folder}/{name}" for name in files.names(folder) if name.endswith(SUFFIX)]
-    indexes = in_parallel(files, lambda p: (known or {}).get(p) or _read_index(files, p), paths)
+    found = known or {}
+    indexes = in_parallel(files, lambda p: found.get(p) or _read_index(files, p, trust), paths)
     return {path: rows for path, rows in zip(paths, indexes, strict=True) if rows}
 
 
-def _read_index(files: Files, path: str) -> Rows | None:
+def _read_index(files: Files, path: str, trust: bool) -> Rows | None:
     def load() -> Vectors:
         with suppress(*UNREADABLE):
             tensors = safetensors.numpy.load(files.read(path) or b"")
@@ -78,7 +82,7 @@ def _read_index(files: Files, path: str) -> Rows | None:
     @cache
     def is_sound() -> bool:
         with suppress(DamagedError):
-            return bool(load())
+            return bool((trust and checksums) or load())
         return False
 
     length = int.from_bytes(files.read(path, 8) or b"", "little")

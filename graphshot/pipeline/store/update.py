@@ -31,23 +31,27 @@ class Update:
         self._name = name and check_name(name)
         self._hashes: dict[str, str] = {}
         self._misread: dict[str, bool] = {}
+        self.computed: set[str] = set()
+        """The keys that this run has handed to workers."""
         self.left: list[str] = []
         """The paths of the files that the published table lost."""
         self.absent = 0
         """The files whose vectors are in no row of it, and were kept or pruned."""
-        self.reread()
+        self.reread(trust=True)  # Or resuming would read every vector twice.
         # These were written before this run, so any key of theirs that is not listed is outdated.
         self._outdated = {*self._units, *list_drafts(store.files, recipe.unit_folder)}
 
-    def reread(self) -> None:
-        """Plan from what the store holds now, trusting nothing that was read before."""
+    def reread(self, trust: bool = False) -> None:
+        """Plan from what the store holds now. Unless on ``trust``, check each unit file first."""
+        self._trust = trust
         self._tables: dict[FeatureSet, Salvage] = {}
         self._units: dict[str, Rows] = {}
         self._refresh()
 
     def _refresh(self) -> None:
         # Units first: a publisher deletes them only after its table is current.
-        self._units = read_unit_files(self.store.files, self.recipe.unit_folder, self._units)
+        files, folder = self.store.files, self.recipe.unit_folder
+        self._units = read_unit_files(files, folder, self._units, self._trust)
         self._sets = self.store.feature_sets()
         self.current, self.plan = self._match()
         if self.store.feature_sets() != self._sets:  # What it deleted has passed for damaged.
