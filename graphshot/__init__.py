@@ -8,14 +8,12 @@ from graphshot.version import __version__ as __version__
 
 if TYPE_CHECKING:
     from graphshot.api.demo import demo as demo
-    from graphshot.api.encoder import train_encoder as train_encoder
     from graphshot.api.estimator import FewShotClassifier as FewShotClassifier
     from graphshot.api.exchange import export_features as export_features
     from graphshot.api.exchange import import_features as import_features
     from graphshot.api.extract import extract as extract
     from graphshot.api.graphs import build_graph as build_graph
     from graphshot.api.graphs import show_graph as show_graph
-    from graphshot.api.nodes import classify_nodes as classify_nodes
     from graphshot.api.portable import export_model as export_model
     from graphshot.api.predict import predict as predict
     from graphshot.api.predictor import Predictor as Predictor
@@ -32,6 +30,8 @@ if TYPE_CHECKING:
     from graphshot.trainer.model import Model as Model
     from graphshot.trainer.model import load_classifier as load_classifier
     from graphshot.trainer.papers.citation.gcn import GcnRecipe as GcnRecipe
+    from graphshot.trainer.papers.citation.program import classify_nodes as classify_nodes
+    from graphshot.trainer.papers.episodic.conv4 import train_encoder as train_encoder
 
 # Each name is imported on first use, since some of them bring in torch.
 _MODULES = {
@@ -43,14 +43,14 @@ _MODULES = {
     "Predictor": "api.predictor",
     "Encoder": "pipeline.encoder",
     "demo": "api.demo",
-    "train_encoder": "api.encoder",
+    "train_encoder": "trainer.papers.episodic.conv4",
     "FewShotClassifier": "api.estimator",
     "export_features": "api.exchange",
     "import_features": "api.exchange",
     "extract": "api.extract",
     "build_graph": "api.graphs",
     "show_graph": "api.graphs",
-    "classify_nodes": "api.nodes",
+    "classify_nodes": "trainer.papers.citation.program",
     "predict": "api.predict",
     "reproduce_ghosh": "api.reproduce.ghosh",
     "reproduce_shen": "api.reproduce.shen",

@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self, get_args
 
@@ -11,13 +12,11 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_consistent_length, check_is_fitted, validate_data
 
-from graphshot.pipeline.collection import Collection, embed, merge_groups
+from graphshot.pipeline.collection import Collection, merge_groups
 from graphshot.pipeline.media import mostly_videos
 from graphshot.pipeline.settings import UNKNOWN_BACKBONE, Settings
-from graphshot.trainer.auto.examples import Examples
-from graphshot.trainer.auto.learner import Method
-from graphshot.trainer.auto.names import add_classes
-from graphshot.trainer.auto.preparation import make_learner
+from graphshot.trainer.learner import Learner, Method, add_classes
+from graphshot.trainer.related import find_groups
 
 FLOATS = [np.float64, np.float32]
 
@@ -31,12 +30,11 @@ class FewShotClassifier(ClassifierMixin, BaseEstimator):
     Args:
         method: ``auto``, ``class-mean`` or ``ridge``.
         classes: Further classes that have no examples, or a description for each class name.
-        unlabelled: Whether to learn from the unlabelled rows.
+        unlabelled: Whether to learn from the unlabelled rows, as ``train`` does.
         settings, widths, video: Where the vectors came from, as :meth:`for_features` sets them.
 
     Attributes:
         classifier_: The classifier that ``train`` would have saved.
-        shares_: Each source's part in its answers.
     """
 
     def __init__(
@@ -44,7 +42,7 @@ class FewShotClassifier(ClassifierMixin, BaseEstimator):
         method: Method = "auto",
         *,
         classes: Sequence[str] | Mapping[str, str] | None = None,
-        unlabelled: bool = False,
+        unlabelled: bool = True,
         settings: tuple[Settings, ...] | None = None,
         widths: tuple[int, ...] | None = None,
         video: bool = False,
@@ -63,7 +61,7 @@ class FewShotClassifier(ClassifierMixin, BaseEstimator):
         return cls(settings=features.settings, widths=features.widths, video=video, **parameters)
 
     def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
-        """Rows of one group, and equal rows, are never used to check each other."""
+        """Rows of one group, and near copies, are never used to check each other."""
         vectors, targets = validate_data(self, X, y, dtype=FLOATS)
         check_classification_targets(targets)
         check_consistent_length(vectors, groups)
@@ -74,18 +72,25 @@ class FewShotClassifier(ClassifierMixin, BaseEstimator):
             raise ValueError(f"X has {vectors.shape[1]} columns, not the {sum(widths)} expected.")
         labelled = targets.astype(str) != ""
         classes = self._settle_classes(targets[labelled])
-        labels = np.where(labelled, np.searchsorted(self.classes_, targets), -1)
-        items = Examples.of(embed(vectors, widths), labels, _groups(vectors, groups), len(classes))
-        fit = make_learner(
-            classes,
-            items.select(labelled),
-            items.select(~labelled) if self.unlabelled else None,
+        hashes = np.array([hashlib.sha256(row.tobytes()).hexdigest() for row in vectors])
+        given = [""] * len(hashes) if groups is None else np.asarray(groups).astype(str).tolist()
+        suffix, labels = ".mp4" if self.video else ".jpg", targets.astype(str)
+        rows = Collection(
+            name="X",
+            dataset="folder",
+            root="",
             settings=self.settings or (Settings(UNKNOWN_BACKBONE),),
             widths=widths,
-            video=self.video,
-            method=self.method,
-        ).fit()
-        self.classifier_, self.shares_ = fit.classifier, fit.shares
+            paths=np.char.add(hashes, suffix),
+            labels=labels,
+            groups=np.array(merge_groups(given, hashes.tolist())),
+            splits=np.full(len(hashes), ""),
+            hashes=hashes,
+            vectors=vectors.astype(np.float32),
+        ).select(labelled | self.unlabelled)
+        rows = replace(rows, groups=find_groups(rows, rows.labels))
+        self.classifier_ = Learner(self.method).fit(rows, rows.labels, classes)
+        self._columns = [self.classifier_.classes.index(str(name)) for name in self.classes_]
         return self
 
     def _settle_classes(self, targets: np.ndarray) -> dict[str, str]:
@@ -104,9 +109,9 @@ class FewShotClassifier(ClassifierMixin, BaseEstimator):
         return classes
 
     def predict_proba(self, X: ArrayLike) -> np.ndarray:
-        """Calibrated probabilities, for classes that are equally likely beforehand."""
+        """Calibrated probabilities. ``classifier_.notes`` says what class sizes they assume."""
         vectors = self._vectors(X)
-        return self.classifier_.probabilities(vectors)
+        return self.classifier_.probabilities(vectors)[:, self._columns]
 
     def predict(self, X: ArrayLike) -> np.ndarray:
         best = self.predict_proba(X).argmax(axis=1)
@@ -125,9 +130,3 @@ class FewShotClassifier(ClassifierMixin, BaseEstimator):
     def _vectors(self, X: ArrayLike) -> np.ndarray:
         check_is_fitted(self)
         return validate_data(self, X, dtype=FLOATS, reset=False)
-
-
-def _groups(vectors: np.ndarray, groups: ArrayLike | None) -> np.ndarray:
-    hashes = [hashlib.sha256(row.tobytes()).hexdigest() for row in vectors]
-    given = [""] * len(hashes) if groups is None else np.asarray(groups).astype(str).tolist()
-    return np.array(merge_groups(given, hashes))

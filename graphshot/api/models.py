@@ -82,7 +82,7 @@ def model_from_names(
     classes: list[str], backbone: str | None, weights: str | Path | None, video: bool
 ) -> tuple[tuple[Settings, ...], Callable[[], Model]]:
     """The settings, and the slow step that builds the model: files can be read meanwhile."""
-    from graphshot.trainer.auto.names import classifier_from_names
+    from graphshot.trainer import learner
 
     backbones = parse_backbones(backbone or default_backbones(video))
     if not any(b.encode_text for b in backbones):
@@ -92,4 +92,4 @@ def model_from_names(
         log.warning("Leaving out %s, which cannot use class names", " and ".join(useless))
     settings = choose_settings(useful, weights=Path(weights) if weights else None)
     widths = tuple(b.width or 0 for b in useful)
-    return settings, partial(classifier_from_names, classes, settings, widths, video)
+    return settings, partial(learner.model_from_names, classes, settings, widths, video)

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 from array_api_compat import array_namespace
+from xxhash import xxh3_64_intdigest
 
 from graphshot.pipeline.collection import block_slices
 from graphshot.trainer.model import Model
@@ -20,6 +21,11 @@ def softmax(logits: np.ndarray) -> np.ndarray:
     xp = array_namespace(logits)
     exponentials = xp.exp(logits - xp.max(logits, axis=-1, keepdims=True))
     return exponentials / xp.sum(exponentials, axis=-1, keepdims=True)
+
+
+def pile_keys(hashes: np.ndarray) -> np.ndarray:
+    """Content hashes, cut down to 63 bits."""
+    return np.array([xxh3_64_intdigest(str(one).encode()) >> 1 for one in hashes], dtype=np.int64)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -37,6 +43,26 @@ class LinearModel(Model):
 
     The main logits then only share out what these give to the classes marked ``seen``.
     """
+
+    pile: dict[str, np.ndarray] = field(default_factory=dict)
+    """What training found for its unlabelled files: ``keys`` in ascending order, each file's
+    likeliest ``classes`` with their ``scores``, and ``unsure``.
+    """
+
+    def answer(
+        self, vectors: np.ndarray, hashes: np.ndarray | None = None
+    ) -> tuple[np.ndarray, np.ndarray]:
+        probabilities, unsure = super().answer(vectors)
+        if self.pile and hashes is not None:
+            keys = pile_keys(hashes)
+            places = np.searchsorted(self.pile["keys"], keys) % len(self.pile["keys"])
+            rows = np.flatnonzero(self.pile["keys"][places] == keys)
+            classes, scores = (self.pile[name][places[rows]] for name in ("classes", "scores"))
+            others = max(1, len(self.classes) - classes.shape[1])
+            probabilities[rows] = np.maximum(1 - scores.sum(axis=1, keepdims=True), 0) / others
+            probabilities[rows[:, None], classes] = scores
+            unsure[rows] = self.pile["unsure"][places[rows]]
+        return probabilities, unsure
 
     def logits(self, vectors: np.ndarray) -> np.ndarray:
         return self._inputs(vectors) @ self.weights.T + self.bias

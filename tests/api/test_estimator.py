@@ -24,7 +24,7 @@ def test_blank_labels_are_no_class_and_can_be_learned_from():
     for unlabelled in (False, True):
         classifier = FewShotClassifier(unlabelled=unlabelled).fit(blob_vectors(numbers), labels)
         assert classifier.classes_.tolist() == ["a", "b", "c"]
-        assert ("item graph" in classifier.shares_) == unlabelled
+        assert bool(classifier.classifier_.pile) == unlabelled
 
 
 def test_a_class_without_examples_needs_a_backbone_that_knows_names():

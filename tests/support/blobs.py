@@ -2,14 +2,11 @@
 
 import numpy as np
 
-from graphshot.pipeline.collection import embed
+from graphshot.pipeline.collection import Collection
 from graphshot.pipeline.settings import UNKNOWN_BACKBONE, Settings
-from graphshot.trainer.auto.evidence import Evidence
-from graphshot.trainer.auto.examples import Examples
-from graphshot.trainer.auto.task import Task
 
 WIDTH = 48
-CENTRES = np.random.default_rng(0).normal(size=(12, WIDTH))
+CENTRES = np.random.default_rng(0).normal(size=(40, WIDTH))
 
 
 def blob_vectors(labels, seed=0, noise=1.0):
@@ -17,21 +14,25 @@ def blob_vectors(labels, seed=0, noise=1.0):
     return (1 + CENTRES[labels] + spread).astype(np.float32)
 
 
+def collection_of(vectors, labels, seed=0):
+    """The classes are named "00", "01" and so on."""
+    ids = np.array([f"{seed}-{row}" for row in range(len(labels))], dtype=str)
+    names = np.array([f"{label:02}" for label in labels], dtype=str)
+    about = "blobs", "folder", "", (Settings(UNKNOWN_BACKBONE),), vectors.shape[1:]
+    return Collection(*about, ids + ".jpg", names, ids, np.full(len(ids), ""), ids, vectors)
+
+
 def blobs(counts, seed=0, noise=1.0):
     labels = np.repeat(np.arange(len(counts)), counts)
-    vectors = embed(blob_vectors(labels, seed, noise), (WIDTH,))
-    return Examples.of(vectors, labels, np.arange(len(labels)), len(counts))
+    return collection_of(blob_vectors(labels, seed, noise), labels, seed)
 
 
-def blob_task(count, names=None):
-    """``names`` says which cluster each class's name points at."""
-    evidence = ()
-    if names is not None:
-        rows = (2 * (CENTRES - CENTRES.mean(axis=1, keepdims=True))[names]).astype(np.float32)
-        evidence = (Evidence("names", rows, np.full(count, -3, np.float32)),)
-    return Task(tuple(map(str, range(count))), (Settings(UNKNOWN_BACKBONE),), (WIDTH,), evidence)
+def right(model, rows):
+    """Which of the rows get their own label."""
+    best = model.answer(rows.vectors, rows.hashes)[0].argmax(axis=1)
+    return np.array(model.classes)[best] == rows.labels
 
 
-def recall(classifier, test):
-    right = classifier.probabilities(test.vectors).argmax(axis=1) == test.labels
-    return np.bincount(test.labels, right) / np.bincount(test.labels)
+def recall(model, rows):
+    labels = np.unique(rows.labels, return_inverse=True)[1]
+    return np.bincount(labels, right(model, rows)) / np.bincount(labels)

@@ -18,6 +18,7 @@ from graphshot.trainer.evaluation import protocols, verdict
 from graphshot.trainer.evaluation.protocols import Estimate
 from graphshot.trainer.evaluation.trials import NO_ROWS, Task
 from graphshot.trainer.learner import Learner, Method
+from graphshot.trainer.learner.advice import choose_to_label
 from graphshot.trainer.related import find_groups
 from graphshot.trainer.results import Outcome
 from graphshot.trainer.splits import balanced_sample
@@ -73,7 +74,8 @@ def run(options: TrainOptions) -> Outcome:
         lists.duplicates(collection, copies),
     ]
     if len(task.pile) or (options.labels and options.labels.name == lists.LABEL_NEXT):
-        listed.insert(1, lists.files_to_label(found, model, _worth_labelling(task, model)))
+        chosen = choose_to_label(collection, labels, model, max(50, len(task.classes)))
+        listed.insert(1, lists.files_to_label(found, model, chosen))
     return Outcome(
         _protocol(task, examples, estimate),
         estimate.scores,
@@ -96,16 +98,6 @@ def run(options: TrainOptions) -> Outcome:
         ],
         galleries=[one.gallery for one in listed],
     )
-
-
-def _worth_labelling(task: Task, model: Any) -> np.ndarray:
-    from graphshot.trainer.auto.examples import Examples
-    from graphshot.trainer.auto.item_graph import ItemGraph
-
-    vectors = embed(task.collection.vectors, task.collection.widths)
-    pile = Examples.of(vectors, task.labels, task.groups, len(task.classes)).select(task.pile)
-    graph = ItemGraph.over(pile) if pile else None
-    return graph.worth_labelling(model, 50) if graph else NO_ROWS
 
 
 def _check(options: TrainOptions) -> None:

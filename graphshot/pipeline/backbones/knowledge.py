@@ -36,7 +36,7 @@ def text_vectors(settings: Settings, phrases: Sequence[str]) -> np.ndarray:
     """Unit-length vectors of the phrases, in the space of the backbone's features."""
     encode = get_backbone(settings.backbone).encode_text
     if encode is None:
-        raise GraphshotError(f"{settings.backbone} cannot read text. Use xclip or siglip.")
+        raise GraphshotError(f"{settings.backbone} cannot read text. Use xclip or siglip2.")
     weights = locate_weights(settings)
     key = f"{settings.backbone}@{weights.name}"
     return unit_length(cached_vectors(key, phrases, lambda missing: encode(weights, missing)))

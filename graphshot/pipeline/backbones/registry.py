@@ -29,4 +29,4 @@ def get_backbone(name: str) -> Backbone:
 
 
 def default_backbones(video: bool) -> str:
-    return "xclip+siglip" if video else "siglip+dinov2"
+    return "xclip+siglip" if video else "siglip2+dinov2"

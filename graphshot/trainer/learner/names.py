@@ -1,4 +1,4 @@
-"""What the class names alone say about an item."""
+"""What the class names alone say about a file."""
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
@@ -11,31 +11,17 @@ from graphshot.kg.text import sentence_vectors
 from graphshot.pipeline.backbones import Head, pretraining_head, reads_text, text_vectors
 from graphshot.pipeline.collection import block_slices, unit_length
 from graphshot.pipeline.settings import Settings
-from graphshot.trainer.auto.evidence import on_block
-from graphshot.trainer.auto.task import Task, fit_names
-from graphshot.trainer.linear import LinearModel, softmax
+from graphshot.trainer.learner.scorer import LinearScorer
+from graphshot.trainer.linear import softmax
 
-IMAGE_PROMPT, VIDEO_PROMPT = "a photo of a {}.", "a photo of a person {}."
+IMAGE_PROMPT, VIDEO_PROMPT = "a photo of a {}.", "a video of {}."
 ANY_IMAGE = ("something else", "a photo of something.")
-ANY_VIDEO = ("something else", "a photo of a person doing something.")
+ANY_VIDEO = ("something else", "a video of something.")
 PLACEHOLDER = re.compile(r"(class|label|category|cluster|group|type|action|id) ?(\d+| [a-z])")
-TEXT_SHARPNESS, HEAD_SHARPNESS, LINK_SHARPNESS = 100.0, 35.0, 10.0
-HEAD_FLOOR = 0.08
-"""The cosine to a borrowed classifier row that means no more than a vague phrase does."""
-OVERLAP = 0.7
-"""Sources repeat each other in part, so each of n is weighted by n to minus this power."""
-
-
-def classifier_from_names(
-    classes: Sequence[str], settings: tuple[Settings, ...], widths: tuple[int, ...], video: bool
-) -> LinearModel:
-    """A classifier that has seen no example."""
-    if nameless := [name for name in classes if not class_texts(name, "", video)]:
-        raise GraphshotError(f"The label {nameless[0]!r} means nothing. Use names in words.")
-    task = named_task(dict.fromkeys(classes, ""), settings, widths, video)
-    if not task.names:
-        raise GraphshotError("These backbones cannot use names. Use xclip or siglip.")
-    return fit_names(task)
+TEXT_LOGIT_SCALE = 100.0
+"""About what CLIP and SigLIP learned."""
+HEAD_LOGIT_SCALE, HEAD_FLOOR, LINK_LOGIT_SCALE = 35.0, 0.08, 10.0
+"""These put the cosine to a borrowed classifier row on the same scale as a text encoder's."""
 
 
 def class_texts(name: str, description: str, video: bool) -> list[str]:
@@ -51,24 +37,25 @@ def class_texts(name: str, description: str, video: bool) -> list[str]:
     return [phrase, (VIDEO_PROMPT if video else IMAGE_PROMPT).format(phrase)]
 
 
-def named_task(
+def name_scorers(
     classes: Mapping[str, str], settings: tuple[Settings, ...], widths: tuple[int, ...], video: bool
-) -> Task:
-    """Ask every backbone that can use names. ``classes`` maps a name to its description, or ""."""
+) -> list[LinearScorer]:
+    """One for each backbone that can use names. ``classes`` maps a name to a description, or "".
+
+    Their sum is a logit, which is zero where a name fits no better than a vague phrase.
+    """
     texts = [class_texts(name, description, video) for name, description in classes.items()]
     named = np.array([bool(ways) for ways in texts])
-    names = []
+    scorers = []
     for one, block in zip(settings, block_slices(widths), strict=True) if named.any() else ():
         if reads_text(one):
             rows = _read(texts, ANY_VIDEO if video else ANY_IMAGE, one)
-            evidence = on_block(f"{one.backbone} names", rows, block, sum(widths))
-            names.append(evidence.times(TEXT_SHARPNESS))
+            scorers.append(LinearScorer.on_block(TEXT_LOGIT_SCALE * rows, block, sum(widths)))
         elif head := pretraining_head(one):
-            rows = _borrow(texts, head)
-            evidence = on_block(f"{one.backbone} class graph", rows, block, sum(widths))
-            names.append(evidence.plus(-HEAD_FLOOR).times(HEAD_SHARPNESS))
-    names = [one.times(named * len(names) ** -OVERLAP) for one in names]
-    return Task(tuple(classes), settings, widths, tuple(names))
+            borrowed = LinearScorer.on_block(_borrow(texts, head), block, sum(widths))
+            scorers.append(borrowed.plus(-HEAD_FLOOR).times(HEAD_LOGIT_SCALE))
+    # The backbones repeat each other in part, so their sum is damped.
+    return [scorer.times(named * len(scorers) ** -0.7) for scorer in scorers]
 
 
 def add_classes(labels: Iterable[str], listed: Mapping[str, str]) -> dict[str, str]:
@@ -101,7 +88,7 @@ def _borrow(texts: Sequence[Sequence[str]], head: Head) -> np.ndarray:
     vectors = sentence_vectors([*head.names, *(ways[0] for ways in texts if ways)])
     known = len(head.names)
     vectors = unit_length(vectors - vectors[:known].mean(axis=0))
-    links = softmax(LINK_SHARPNESS * vectors[known:] @ vectors[:known].T)
+    links = softmax(LINK_LOGIT_SCALE * vectors[known:] @ vectors[:known].T)
     theirs = unit_length(head.rows)
     rows = np.zeros((len(texts), theirs.shape[1]), dtype=np.float32)
     rows[[bool(ways) for ways in texts]] = unit_length(links @ (theirs - theirs.mean(axis=0)))

@@ -1,1 +1,0 @@
-from graphshot.trainer.papers.citation.program import classify_nodes as classify_nodes

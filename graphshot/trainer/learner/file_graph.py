@@ -1,0 +1,71 @@
+"""The graph over files: the space that it starts from, its edges, and spreading beliefs over it."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import scipy.linalg
+from scipy.sparse import csr_array
+
+from graphshot.kg.adjacency import nearest_neighbours
+from graphshot.pipeline.collection import ROWS_AT_ONCE, unit_length
+from graphshot.trainer.learner.config import Config
+
+MOST_FITTED_ROWS = 10_000
+FAINT = 0.004
+"""Beliefs below this are dropped, so that they stay sparse with any number of classes."""
+
+
+@dataclass(frozen=True)
+class Projection:
+    """The principal components of some vectors, in which each backbone weighs by its width."""
+
+    centre: np.ndarray
+    axes: np.ndarray
+
+    @classmethod
+    def fit(cls, matrix: np.ndarray, blocks: list[slice], class_count: int = 0) -> Self:
+        """scikit-learn's PCA would take longer to import than this takes to run."""
+        sample = matrix[np.random.default_rng(0).permutation(len(matrix))[:MOST_FITTED_ROWS]]
+        centre, scale = sample.mean(axis=0), np.ones(matrix.shape[1], dtype=np.float32)
+        for block in blocks:
+            scale[block] = (sample[:, block].var(axis=0).mean() + 1e-12) ** -0.5
+        sample = (sample - centre) * scale
+        few = len(sample) < len(centre)
+        gram = sample @ sample.T if few else sample.T @ sample
+        count = min(len(gram), int(np.clip(2.5 * class_count, 96, 256)))
+        axes = scipy.linalg.eigh(gram, subset_by_index=(len(gram) - count, len(gram) - 1))[1]
+        return cls(centre, scale[:, None] * (unit_length(axes.T @ sample).T if few else axes))
+
+    def __call__(self, matrix: np.ndarray) -> np.ndarray:
+        return matrix @ self.axes - self.centre @ self.axes
+
+
+def chunks(count: int) -> list[slice]:
+    return [slice(start, start + 8 * ROWS_AT_ONCE) for start in range(0, count, 8 * ROWS_AT_ONCE)]
+
+
+def neighbour_graph(points: np.ndarray, config: Config) -> csr_array:
+    """Links each point to its nearest by cosine. Rows add up to one, and ties add no edges."""
+    cosines, columns = nearest_neighbours(unit_length(points), config.neighbours)
+    count, degree = columns.shape
+    weights = np.exp(4 * (cosines - cosines[:, :1])) / np.sqrt(1 + np.arange(degree, dtype="f4"))
+    starts = degree * np.arange(count + 1)
+    edges = csr_array((weights.ravel(), columns.ravel(), starts), shape=(count, count))
+    edges.sum_duplicates()
+    return normalise_rows(edges + edges.T + config.mutual_weight * edges.minimum(edges.T))
+
+
+def normalise_rows(matrix: csr_array) -> csr_array:
+    sums = np.repeat(matrix.sum(axis=1), np.diff(matrix.indptr))
+    return csr_array((matrix.data / sums, matrix.indices, matrix.indptr), matrix.shape)
+
+
+def spread(graph: csr_array, beliefs: csr_array, config: Config) -> csr_array:
+    """Two steps of label spreading (Zhou et al.): each file mixes in its neighbours' beliefs."""
+    mixed = beliefs
+    for _ in range(2):
+        mixed = (1 - config.spreading) * beliefs + config.spreading * (graph @ mixed)
+        mixed.data[mixed.data < FAINT] = 0
+        mixed.eliminate_zeros()
+    return normalise_rows(mixed)

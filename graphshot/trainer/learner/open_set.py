@@ -1,0 +1,71 @@
+"""Files that belong to no class with examples: to a class that has only a name, or to none."""
+
+import numpy as np
+
+from graphshot.trainer.learner.config import Config
+from graphshot.trainer.learner.discriminant import Scatter, dots, nearness
+from graphshot.trainer.learner.examples import Examples
+from graphshot.trainer.learner.scorer import LinearScorer, total
+from graphshot.trainer.linear import NEVER
+
+BACKGROUND, NAME_WEIGHT = 0.7, 0.06
+PRIOR_MEAN, PRIOR_DEVIATION, PRIOR_COUNT = 0.0, 0.2, 4
+"""Of a known file's familiarity, until held-out examples say otherwise."""
+UNTESTED_THRESHOLD = -0.55
+
+
+def gate(examples: Examples, names: LinearScorer, trust: float, config: Config) -> LinearScorer:
+    """Logits for all the classes, in which examples count against a class as readily as for it.
+
+    A discriminant cannot serve: it only tells the classes with examples from each other.
+    """
+    seen = examples.seen
+    belief = np.where(seen, trust, 1) * names.weights.any(axis=1)
+    near = nearness(examples, config).plus(-0.4).times(seen * (2.5 + 8 * (1 - belief)))
+    return total([near, names.times(belief)])
+
+
+def familiarity(examples: Examples, names: LinearScorer, config: Config) -> LinearScorer:
+    """How well a file fits each class that has examples.
+
+    This is the relative Mahalanobis distance (Ren et al.), negated and in linear form: most of a
+    file's distance from the centre of all classes is forgiven, since odd lighting or framing moves
+    it away from every class alike. ``names`` add to it as far as they are trusted.
+    """
+    width, scorers = len(examples.centre), []
+    for part, block in zip(
+        Scatter.of_each_backbone(examples, config.ridge), examples.blocks, strict=True
+    ):
+        variance, centre = sum(part.variances), examples.centre[block]
+        unit = Scatter(part.counts, part.offsets, part.residuals, config.ridge * variance * 2)
+        directions = unit.ridge * unit.whitened[0]
+        noise = part.variances[0] / np.maximum(examples.counts, 1)
+        bias = -directions @ centre - (dots(directions, part.offsets) - noise) / 2
+        bias -= (1 - BACKGROUND) * (1 + centre @ centre) / 2
+        scorer = LinearScorer.on_block(directions + (1 - BACKGROUND) * centre, block, width)
+        scorers.append(scorer.plus(bias).times(len(centre) / width / variance))
+    # A name counts from halfway to what its class's examples score.
+    halfway = (dots(names.weights, examples.means) + names.bias) / 2
+    return total([*scorers, names.plus(-halfway).times(NAME_WEIGHT)]).plus(NEVER * ~examples.seen)
+
+
+def threshold(scores: np.ndarray, labels: np.ndarray, config: Config) -> float:
+    """The familiarity below which a file is unsure, from held-out examples' scores by class."""
+    from scipy.special import stdtrit
+
+    count = len(labels)
+    if count < 4:
+        return UNTESTED_THRESHOLD
+    best = scores.max(axis=1)
+    freedom = count - 1 + PRIOR_COUNT
+    variance = (count * best.var() + PRIOR_COUNT * PRIOR_DEVIATION**2) / freedom
+    margin = stdtrit(freedom, config.false_alarms) * np.sqrt(variance * (1 + 1 / count))
+    # A few scores give a steadier quantile through their mean and variance than by their ranks.
+    ranked = count * config.false_alarms / (1 + count * config.false_alarms)
+    quantile = np.quantile(best, config.false_alarms, method="weibull")
+    known = float(ranked * quantile + (1 - ranked) * (best.mean() + margin))
+    # Without its own class, an example stands in for a stranger. Where those stay far below, the
+    # threshold can come down and raise fewer false alarms.
+    rivals = np.where(np.arange(scores.shape[1]) == labels[:, None], NEVER, scores).max(axis=1)
+    halfway = (known - float(np.quantile(rivals, 1 - config.false_alarms))) / 2
+    return known - float(np.clip(halfway, 0, PRIOR_DEVIATION))

@@ -1,0 +1,169 @@
+"""Labelling a pile with a graph that is rebuilt as the metric is learned (after Ghosh et al.).
+
+Each round spreads the beliefs over the graph, fits a Gaussian to each class, and scores every file
+by those, by the class names and by the classes' proportions. Every third round links the files
+anew, in the metric of the Gaussians.
+"""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import scipy.linalg
+from scipy.sparse import csr_array, vstack
+
+from graphshot.pipeline.collection import unit_length
+from graphshot.trainer.learner.config import Config
+from graphshot.trainer.learner.discriminant import TINY, dots
+from graphshot.trainer.learner.file_graph import FAINT, chunks, neighbour_graph, spread
+from graphshot.trainer.linear import softmax
+
+CANDIDATES = 16
+"""The classes that a file keeps a belief in."""
+
+
+@dataclass(frozen=True)
+class Clusters:
+    """A Gaussian for each class. They share one covariance, which ``whitening`` undoes."""
+
+    whitening: np.ndarray
+    points: np.ndarray
+    means: np.ndarray
+    """Whitened, like ``points``."""
+    memberships: csr_array
+    """Each point's part in each mean."""
+
+    @classmethod
+    def fit(cls, points: np.ndarray, beliefs: csr_array, config: Config) -> Self:
+        sizes, width = beliefs.sum(axis=0), points.shape[1]
+        memberships = csr_array(beliefs / (sizes + 2))
+        means = memberships.T @ points
+        weighted = points * np.sqrt(beliefs.sum(axis=1))[:, None]
+        covariance = (weighted.T @ weighted - (means.T * sizes) @ means) / (sizes.sum() + TINY)
+        covariance[np.diag_indices(width)] += config.shrinkage / width
+        lower = scipy.linalg.cholesky(covariance, lower=True)
+        whitening = scipy.linalg.solve_triangular(lower, np.eye(width, dtype="f4"), lower=True).T
+        points = points @ whitening
+        whitening, points = (
+            one / np.sqrt(dots(points).mean() + TINY) for one in (whitening, points)
+        )
+        return cls(whitening, points, means @ whitening, memberships)
+
+    def scores(self, rows: slice | np.ndarray) -> np.ndarray:
+        """By angle and by distance. A point is left out of the means, or it would back itself."""
+        points, own = self.points[rows], self.memberships[rows].tocoo()
+        squares, products = dots(points), points @ self.means.T
+        products[own.row, own.col] -= own.data * squares[own.row]
+        products *= 0.5 + np.outer((squares + TINY) ** -0.5, (dots(self.means) + TINY) ** -0.5)
+        return products - dots(self.means) / 4
+
+    @property
+    def directions(self) -> np.ndarray:
+        """The linear form of :meth:`scores`, for points of the usual length before whitening."""
+        return (self.means / 2 + unit_length(self.means)) @ self.whitening.T
+
+    def embed(self, points: np.ndarray) -> np.ndarray:
+        """The points in the learned metric, which stretches the directions of the class means."""
+        directions = unit_length(self.means)
+        identity = np.eye(len(self.whitening), dtype="f4")
+        metric = self.whitening @ (identity + 0.75 * directions.T @ directions) @ self.whitening.T
+        return points @ np.linalg.cholesky(metric + 0.35 * identity)
+
+
+@dataclass(frozen=True)
+class Transduction:
+    """A file's logits are ``name_weight * names + cluster_weight * clusters + bias``."""
+
+    names: np.ndarray
+    name_weight: float
+    clusters: Clusters
+    cluster_weight: float
+    bias: np.ndarray
+    graph: csr_array | None
+
+    def logits(self, rows: slice | np.ndarray) -> np.ndarray:
+        by_name = self.name_weight * self.names[rows].astype(np.float32)
+        return by_name + self.cluster_weight * self.clusters.scores(rows) + self.bias
+
+
+def transduce(
+    points: np.ndarray,
+    labels: np.ndarray,
+    names: np.ndarray,
+    name_means: np.ndarray,
+    config: Config,
+    strangers: np.ndarray | None = None,
+) -> Transduction:
+    """``points`` are centred, and a label of -1 marks the pile. ``strangers`` join no class.
+
+    ``names`` (points, classes) are the names' logits less ``name_means``, their means over the
+    points. Rows and columns both average to zero.
+    """
+    points, classes = unit_length(points), len(name_means)
+    in_pile = (labels < 0) & (True if strangers is None else ~strangers)
+    examples = np.flatnonzero(labels >= 0)
+    known = csr_array((np.ones(len(examples), "f4"), (examples, labels[examples])), names.shape)
+    seen, parts = known.sum(axis=0) > 0, chunks(len(points))
+    deviation = float(names[parts[0]].astype(np.float32).std()) + TINY
+    graph = None if config.graph == "none" else neighbour_graph(points, config)
+
+    share = min(1, config.pile_rows_a_class * classes / max(1, in_pile.sum())) if seen.any() else 1
+    votes = np.where(in_pile, share, 1).astype(np.float32)
+
+    def clamp(beliefs: csr_array) -> csr_array:
+        return csr_array(beliefs * in_pile[:, None]) + known
+
+    # A faint start that favours the names which score low: any class may turn out to occur.
+    anchors, start = unit_length(known.T @ points), 0.15 * (1 - 0.9 * seen)
+    logits = (start * (names[p] - name_means) + 0.3 * points[p] @ anchors.T for p in parts)
+    for number in range(config.rounds):
+        beliefs = clamp(vstack([_beliefs(part) for part in logits], format="csr"))
+        if graph is not None:
+            beliefs = clamp(spread(graph, beliefs, config))
+        clusters = Clusters.fit(points, csr_array(beliefs * votes[:, None]), config)
+        if config.graph == "adaptive" and number % 3 == 1:
+            graph = neighbour_graph(clusters.embed(points), config)
+        weight, bias = _weigh_names(names, deviation, beliefs, seen, config)
+        shares = (in_pile @ beliefs + TINY) / (in_pile.sum() + classes * TINY)
+        bias += (1 - config.name_centring) * name_means
+        # A common class lifts its own name's mean, so centring took too much from it.
+        bias = weight * (bias + 0.9 * config.proportion_weight * deviation * shares)
+        bias += _log_prior(shares, config)
+        result = Transduction(
+            names, weight, clusters, config.cluster_weight, bias.astype(np.float32), graph
+        )
+        logits = map(result.logits, parts)  # type: ignore[assignment]
+    return result
+
+
+def _beliefs(logits: np.ndarray) -> csr_array:
+    count = min(CANDIDATES, logits.shape[1])
+    columns = np.argpartition(logits, -count)[:, -count:]
+    shares = softmax(np.take_along_axis(logits, columns, axis=1).astype(np.float32))
+    shares[shares < FAINT] = 0
+    starts = count * np.arange(len(logits) + 1)
+    beliefs = csr_array((shares.ravel(), columns.ravel(), starts), logits.shape)
+    beliefs.eliminate_zeros()
+    return beliefs
+
+
+def _weigh_names(
+    names: np.ndarray, deviation: float, beliefs: csr_array, seen: np.ndarray, config: Config
+) -> tuple[float, np.ndarray]:
+    """The names' weight, and a bias against each name by part of what its own files score.
+
+    Where classes have examples, names count by their correlation with the beliefs.
+    """
+    entries, sizes = beliefs.tocoo(), beliefs.sum(axis=0)
+    sums = np.bincount(entries.col, entries.data * names[entries.row, entries.col], len(seen))
+    variance = max(entries.data @ entries.data - sizes @ sizes / len(names), TINY)
+    correlation = max(0.02, sums.sum() / np.sqrt(variance * names.size) / deviation)
+    weight = config.pile_name_weight * (2 * correlation**2) ** seen.mean()
+    return float(weight), -0.8 * sums / (sizes + 2)
+
+
+def _log_prior(shares: np.ndarray, config: Config) -> np.ndarray:
+    """Favours the common classes, but little in a pile that is nearly even."""
+    unevenness = 1 - np.exp(-shares @ np.log(shares)) / len(shares)
+    push = unevenness * np.log(len(shares) * shares + 2)
+    return config.proportion_weight * (1.3 * shares + push)
