@@ -79,10 +79,11 @@ class Encoder:
         half = allows_half(precision)
         if isinstance(backbone, str):
             given = Path(weights) if weights else None
-            backbone = choose_settings(parse_backbones(backbone), weights=given)
+            self.settings = choose_settings(parse_backbones(backbone), weights=given)
         elif weights or not isinstance(backbone, Sequence) or {*map(type, backbone)} != {Settings}:
             raise GraphshotError('Name the backbone, as in Encoder("siglip2+dinov2").')
-        self.settings: tuple[Settings, ...] = tuple(backbone)
+        else:
+            self.settings = tuple(backbone)
         self.precision = precision
         self.backbones = [get_backbone(one.backbone) for one in self.settings]
         self.watchdog = Watchdog()
