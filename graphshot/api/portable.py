@@ -19,7 +19,7 @@ from graphshot.api.models import open_model
 from graphshot.errors import GraphshotError
 from graphshot.pipeline.atomic import refuse_foreign_files, replacing
 from graphshot.pipeline.backbones import get_backbone
-from graphshot.pipeline.networks.framed import FramedNetwork
+from graphshot.pipeline.runtime.framed import FramedNetwork
 from graphshot.pipeline.runtime.start import torch_network
 from graphshot.trainer.linear import LinearModel
 from graphshot.trainer.model import Model

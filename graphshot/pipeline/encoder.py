@@ -80,7 +80,7 @@ class Encoder:
         if isinstance(backbone, str):
             given = Path(weights) if weights else None
             self.settings = choose_settings(parse_backbones(backbone), weights=given)
-        elif weights or not isinstance(backbone, Sequence) or {*map(type, backbone)} != {Settings}:
+        elif weights or not _are_settings(backbone):
             raise GraphshotError('Name the backbone, as in Encoder("siglip2+dinov2").')
         else:
             self.settings = tuple(backbone)
@@ -173,6 +173,10 @@ class Encoder:
         pairs = zip(self.backbones, self.settings, strict=True)
         clip = [np.zeros((1, *b.input_shape(one)), np.uint8) for b, one in pairs]
         return next(self.submit([clip], alone))
+
+
+def _are_settings(value: object) -> bool:
+    return isinstance(value, Sequence) and {*map(type, value)} == {Settings}
 
 
 def named(inputs: Inputs) -> list[tuple[str, Source]]:

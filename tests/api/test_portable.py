@@ -13,7 +13,7 @@ from graphshot.api.predictor import Predictor
 from graphshot.errors import GraphshotError
 from graphshot.pipeline.framing import Framing
 from graphshot.pipeline.images import frame_image
-from graphshot.pipeline.networks.framed import clip_frames, fit_pictures
+from graphshot.pipeline.runtime.framed import clip_frames, fit_pictures
 from graphshot.pipeline.settings import Settings
 from graphshot.pipeline.video.clips import plan_clips
 from tests.support import media
