@@ -74,14 +74,14 @@ class FewShotClassifier(ClassifierMixin, BaseEstimator):
         classes = self._settle_classes(targets[labelled])
         hashes = np.array([hashlib.sha256(row.tobytes()).hexdigest() for row in vectors])
         given = [""] * len(hashes) if groups is None else np.asarray(groups).astype(str).tolist()
-        suffix, labels = ".mp4" if self.video else ".jpg", targets.astype(str)
+        labels = targets.astype(str)
         rows = Collection(
             name="X",
             dataset="folder",
             root="",
             settings=self.settings or (Settings(UNKNOWN_BACKBONE),),
             widths=widths,
-            paths=np.char.add(hashes, suffix),
+            paths=hashes,
             labels=labels,
             groups=np.array(merge_groups(given, hashes.tolist())),
             splits=np.full(len(hashes), ""),
@@ -89,7 +89,7 @@ class FewShotClassifier(ClassifierMixin, BaseEstimator):
             vectors=vectors.astype(np.float32),
         ).select(labelled | self.unlabelled)
         rows = replace(rows, groups=find_groups(rows, rows.labels))
-        self.classifier_ = Learner(self.method).fit(rows, rows.labels, classes)
+        self.classifier_ = Learner(self.method).fit(rows, rows.labels, classes, self.video)
         self._columns = [self.classifier_.classes.index(str(name)) for name in self.classes_]
         return self
 

@@ -44,11 +44,13 @@ class Learner:
         collection: Collection,
         labels: Labels | np.ndarray,
         classes: Mapping[str, str] | None = None,
+        video: bool | None = None,
     ) -> LinearModel:
         """``labels`` names each row's class, or is "" for a row of the unlabelled pile.
 
         ``classes`` maps further names, or the labels' own, to descriptions. Rows of one of the
-        collection's groups are never used to check each other.
+        collection's groups are never used to check each other. ``video`` chooses the prompt for
+        names, and by default follows the paths.
         """
         labels = labels.names(collection) if isinstance(labels, Labels) else np.asarray(labels)
         classes = add_classes(sorted(set(labels.tolist()) - {""}), classes or {})
@@ -66,7 +68,7 @@ class Learner:
         )
         names = []
         if self.method == "auto" and examples.counts.min() < PLENTY:
-            video = mostly_videos(collection.paths.tolist())
+            video = mostly_videos(collection.paths.tolist()) if video is None else video
             names = name_scorers(classes, collection.settings, collection.widths, video)
         pile = np.flatnonzero((targets < 0) & (self.method == "auto"))
         return _Fitting(self, collection, tuple(classes), examples, pile, names).model()

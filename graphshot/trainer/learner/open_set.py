@@ -8,10 +8,10 @@ from graphshot.trainer.learner.examples import Examples
 from graphshot.trainer.learner.scorer import LinearScorer, total
 from graphshot.trainer.linear import NEVER
 
-BACKGROUND, NAME_WEIGHT = 0.7, 0.06
+BACKGROUND, NAME_WEIGHT = 0.8, 0.05
 PRIOR_MEAN, PRIOR_DEVIATION, PRIOR_COUNT = 0.0, 0.2, 4
 """Of a known file's familiarity, until held-out examples say otherwise."""
-UNTESTED_THRESHOLD = -0.55
+UNTESTED_THRESHOLD, SLACK = -0.3, 0.1
 
 
 def gate(examples: Examples, names: LinearScorer, trust: float, config: Config) -> LinearScorer:
@@ -68,4 +68,4 @@ def threshold(scores: np.ndarray, labels: np.ndarray, config: Config) -> float:
     # threshold can come down and raise fewer false alarms.
     rivals = np.where(np.arange(scores.shape[1]) == labels[:, None], NEVER, scores).max(axis=1)
     halfway = (known - float(np.quantile(rivals, 1 - config.false_alarms))) / 2
-    return known - float(np.clip(halfway, 0, PRIOR_DEVIATION))
+    return known - float(np.clip(halfway, 0, SLACK))
