@@ -99,6 +99,7 @@ def train(
         unlabelled=unlabelled,
         device=device,
         broker=broker,
+        out=folder,
     )
     name = _route(options)
     route = import_module(f"graphshot.api.training.{name}")

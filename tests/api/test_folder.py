@@ -150,3 +150,18 @@ def test_the_environments_broker_is_no_flag(monkeypatch):
         options.allow_only((), "this")
     monkeypatch.setenv("GRAPHSHOT_BROKER", options.broker)
     assert options.given() == {}
+
+
+def test_from_nothing_to_groups_to_a_classifier_that_says_when_to_stop(workdir):
+    write_photos({"unlabelled/a": 20, "unlabelled/b": 20})
+    start = graphshot.train(out="model")
+    assert start.classifier is None and "Proposed groups" in start.report.read_text()
+    rows = Path("model/proposed-groups.csv").read_text("utf-8-sig").splitlines()[1:]
+    folders = {(row.split("/")[1], row.split(",")[1]) for row in rows}
+    assert len(rows) == 40 and len(folders) == start.protocol["proposed_groups"]
+    for each in (4, 8):
+        lines = [f"unlabelled/{name}/{n}.png,{name}\n" for name in "ab" for n in range(each)]
+        labels = write("labels.csv", "path,label\n" + "".join(lines))
+        verdict = graphshot.train(labels=labels, out="model").verdict
+    assert "of the 24 unlabelled files" in verdict
+    assert "Your last 8 labels changed 0 of those answers, so more labels now do little" in verdict

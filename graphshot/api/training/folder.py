@@ -6,7 +6,7 @@ from typing import Any, cast
 import numpy as np
 
 from graphshot.api.stores import load_current
-from graphshot.api.training import lists
+from graphshot.api.training import lists, pile
 from graphshot.api.training.labels import gather_labels
 from graphshot.api.training.options import TrainOptions
 from graphshot.errors import GraphshotError
@@ -18,13 +18,12 @@ from graphshot.trainer.evaluation import protocols, verdict
 from graphshot.trainer.evaluation.protocols import Estimate
 from graphshot.trainer.evaluation.trials import NO_ROWS, Task
 from graphshot.trainer.learner import Learner, Method
-from graphshot.trainer.learner.advice import choose_to_label
 from graphshot.trainer.related import find_groups
 from graphshot.trainer.results import Outcome
 from graphshot.trainer.splits import balanced_sample
 
-FLAGS = {"features", "dataset", "classes", "labels", "method", "few_shot", "shots", "seeds"}
-FLAGS |= {"unlabelled", "device", "broker"}
+TRAINING = {"method", "few_shot", "shots", "seeds"}
+FLAGS = TRAINING | {"features", "dataset", "classes", "labels", "unlabelled", "device", "broker"}
 """The pile is used with or without ``unlabelled``. The last two extract any files that are new."""
 SHOTS, DRAWS = 5, 10
 MOST_CHECKED, MOST_IN_THE_GRAPH = 5000, 20_000
@@ -42,6 +41,12 @@ def run(options: TrainOptions) -> Outcome:
     found = gather_labels(
         stored, store=options.store, table=options.labels, classes=options.classes
     )
+    labels = found.labels.names(found.collection)
+    copies = find_duplicates(found.collection, labels)
+    duplicates = lists.duplicates(replace(found.collection, labels=labels), copies)
+    if not found.classes and len(labels) > 2:
+        options.allow_only(FLAGS - TRAINING, "files with no labels and no class names")
+        return pile.propose_groups(found, duplicates)
     if len(found.classes) < 2:
         has = f"only the class {next(iter(found.classes))!r}" if found.classes else "no labels"
         raise GraphshotError(
@@ -49,8 +54,6 @@ def run(options: TrainOptions) -> Outcome:
             "a folder for each class, label them with --labels FILE, or name the classes with "
             "--classes FILE."
         )
-    labels = found.labels.names(found.collection)
-    copies = find_duplicates(found.collection, labels)
     groups = find_groups(found.collection, labels, copies)
     collection = replace(found.collection, labels=labels, groups=groups)
     task = Task(Learner(cast(Method, options.method or "auto")), collection, found.classes)
@@ -71,11 +74,10 @@ def run(options: TrainOptions) -> Outcome:
         checked = protocols.cross_validate(task)
     listed = [
         lists.labels_to_check(checked and task.predictions(checked)),
-        lists.duplicates(collection, copies),
+        duplicates,
     ]
     if len(task.pile) or (options.labels and options.labels.name == lists.LABEL_NEXT):
-        chosen = choose_to_label(collection, labels, model, max(50, len(task.classes)))
-        listed.insert(1, lists.files_to_label(found, model, chosen))
+        listed.insert(1, lists.files_to_label(found, labels, model))
     return Outcome(
         _protocol(task, examples, estimate),
         estimate.scores,
@@ -90,7 +92,9 @@ def run(options: TrainOptions) -> Outcome:
             *verdict.describe_test(task, estimate, held_out),
         ],
         files={one.name: one.csv for one in listed},
-        verdict=verdict.verdict(task, estimate),
+        verdict=verdict.verdict(
+            task, estimate, " ".join(pile.describe_pile(task, model, options.out))
+        ),
         next_steps=[
             *listed[0].steps,  # Wrong labels come first, since they make a class look weak.
             *verdict.next_steps(task, estimate, held_out),

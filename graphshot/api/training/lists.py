@@ -1,6 +1,7 @@
 """The lists of files that ``train`` asks a person to look at, each as a CSV and as pictures."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -9,10 +10,12 @@ from graphshot.pipeline.labels.gather import Gathered
 from graphshot.pipeline.spreadsheet import to_csv
 from graphshot.trainer.evaluation.review import wrong_labels
 from graphshot.trainer.evaluation.verdict import count
+from graphshot.trainer.learner.advice import best_answers, choose_to_label
 from graphshot.trainer.model import Model
 from graphshot.trainer.results import Card, Gallery, Predictions
 
 LABEL_NEXT, CHECK_LABELS, DUPLICATES = "label-next.csv", "check-labels.csv", "duplicates.csv"
+SUGGESTIONS = 50
 
 
 @dataclass(frozen=True)
@@ -28,15 +31,16 @@ class FileList:
         return [self.step] if self.gallery.sets else []
 
 
-def files_to_label(found: Gathered, model: Model, rows: np.ndarray) -> FileList:
+def files_to_label(found: Gathered, labels: np.ndarray, model: Model | None) -> FileList:
     collection = found.collection
-    probabilities = model.answer(collection.vectors[rows], collection.hashes[rows])[0]
-    guesses = {
-        row: (model.classes[scores.argmax()], round(float(scores.max()), 3))
-        for row, scores in zip(rows.tolist(), probabilities, strict=True)
-    }
+    rows = choose_to_label(collection, labels, model, max(SUGGESTIONS, len(found.classes))).tolist()
+    guesses: dict[int, Any] = dict.fromkeys(rows, ("", ""))
+    if model and rows:
+        answers, scores, _ = best_answers(model, collection.select(np.array(rows)))
+        for row, answer, score in zip(rows, answers, scores.tolist(), strict=True):
+            guesses[row] = model.classes[answer], round(score, 3)
     cards = [
-        Card(str(collection.paths[row]), f"Perhaps {guess}, {score:.0%}")
+        Card(str(collection.paths[row]), guess and f"Perhaps {guess}, {score:.0%}")
         for row, (guess, score) in guesses.items()
     ]
     text = "Labels for these files would teach the classifier the most."

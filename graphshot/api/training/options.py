@@ -37,11 +37,12 @@ class TrainOptions:
     unlabelled: bool = False
     device: str = "auto"
     broker: str | None = None
+    out: Path | None = None
 
     def given(self) -> dict[str, str]:
         """The options that were set, each with its flag as the user wrote it."""
         # The environment's broker is there for every command, and so asks nothing of this one.
-        unset = {"store": self.store, "broker": os.environ.get("GRAPHSHOT_BROKER")}
+        unset = {"store": self.store, "out": self.out, "broker": os.environ.get("GRAPHSHOT_BROKER")}
         flags = {
             field.name: f"--{field.name.replace('_', '-')}"
             for field in fields(self)

@@ -1,6 +1,6 @@
 """Saying in plain words how good a classifier is, and what to do next."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -9,17 +9,13 @@ from graphshot.trainer.evaluation.review import class_scores, overconfident_clas
 from graphshot.trainer.evaluation.trials import NAMES_ONLY, WITHOUT_PILE, Task
 from graphshot.trainer.metrics import calibration_error, score_items
 from graphshot.trainer.results import Predictions, Score
+from graphshot.wording import some
 
 NEAR_CHANCE = 0.25
 """The part of the way from guessing to perfection below which a classifier is of little use."""
 WIDE, WEAK, UNEVEN = 10, 80, 5
 """In percent: an interval's arm, a class's recall, and the gap between two kinds of accuracy."""
 MOST_NAMED = 4
-
-
-def some(names: Sequence[str]) -> str:
-    more = f" and {len(names) - MOST_NAMED:,} more" if len(names) > MOST_NAMED else ""
-    return ", ".join(names[:MOST_NAMED]) + more
 
 
 def count(number: int, noun: str) -> str:
@@ -30,26 +26,25 @@ def _is_near_chance(score: Score, chance: float) -> bool:
     return score.mean - chance < NEAR_CHANCE * (100 - chance)
 
 
-def verdict(task: Task, estimate: Estimate) -> str:
-    chance = 100 / len(task.classes)
+def verdict(task: Task, estimate: Estimate, pile: str = "") -> str:
+    """A warning if one is due, what is known of the ``pile``, and then the test's result."""
+    chance, warning = 100 / len(task.classes), ""
     if not estimate.trial:
-        names = "".join(f" The names alone get {s} percent right." for s in estimate.scores)
-        return f"The classifier is ready, but there are too few labels to test it.{names}"
+        names = (f"The names alone get {score} percent right." for score in estimate.scores)
+        return " ".join(["There are too few labels to test this classifier.", *names, pile]).strip()
     score, trial = estimate.scores[0], estimate.trial
-    opening = "Expect"
     if _is_near_chance(score, chance):
-        opening = "This classifier is little better than guessing. Expect"
+        warning = "This classifier is little better than guessing."
     elif score.low <= chance:
-        opening = "There are too few files to be sure that this classifier beats guessing. Expect"
+        warning = "There are too few files to be sure that this classifier beats guessing."
+    # Labels that were chosen for their doubt are no fair sample of the pile.
+    files = "new files like the labelled ones" if pile else "new files"
+    text = f"Expect {score} percent of {files} to get the right class"
     correct = trial.answers[score.method] == task.labels[trial.rows]
     by_file = score_items("", correct, groups=task.groups[trial.rows])
-    text = f"{opening} {score} percent of new files to get the right class"
-    if abs(by_file.mean - score.mean) < UNEVEN:
-        return f"{text}. Guessing gets {chance:.2g}."
-    return (
-        f"{text}, if every class counts the same. Guessing gets {chance:.2g}. "
-        f"With classes as common as in your labels, expect {by_file}."
-    )
+    if abs(by_file.mean - score.mean) >= UNEVEN:
+        text += f" if every class counts the same, and {by_file} if every file does"
+    return " ".join(filter(None, [warning, pile, f"{text}. Guessing gets {chance:.2g}."]))
 
 
 def next_steps(task: Task, estimate: Estimate, held_out: Predictions | None) -> Iterator[str]:
