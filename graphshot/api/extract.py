@@ -17,8 +17,8 @@ from graphshot.pipeline.settings import Settings
 from graphshot.pipeline.store import FeatureSet, Store
 from graphshot.pipeline.store.feature_set import Source, fingerprint
 from graphshot.pipeline.store.files import open_files
-from graphshot.pipeline.store.update import Update
 from graphshot.pipeline.store.weights import share_weights
+from graphshot.pipeline.update import Update
 from graphshot.workers.updating import connector, run_update
 
 log = logging.getLogger(__name__)

@@ -14,8 +14,8 @@ from graphshot.pipeline.items import Item
 from graphshot.pipeline.sampling import is_current
 from graphshot.pipeline.store import FeatureSet, Store
 from graphshot.pipeline.store.checks import DamagedError
-from graphshot.pipeline.store.update import Update
 from graphshot.pipeline.store.weights import share_weights
+from graphshot.pipeline.update import Update
 from graphshot.workers.coordinator import Coordinator, Work
 from graphshot.workers.executor import Executor
 from graphshot.workers.local import LocalExecutor

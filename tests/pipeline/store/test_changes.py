@@ -13,7 +13,7 @@ from graphshot.errors import GraphshotError
 from graphshot.pipeline.store import Store, writing
 from graphshot.pipeline.store.files import LocalFiles
 from graphshot.pipeline.store.reuse import reusable_rows
-from graphshot.pipeline.store.update import Update
+from graphshot.pipeline.update import Update
 from tests.support import media
 from tests.support.stores import extract, levels
 

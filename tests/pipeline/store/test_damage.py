@@ -13,7 +13,7 @@ from graphshot.pipeline.store.checks import DamagedError
 from graphshot.pipeline.store.files import LocalFiles
 from graphshot.pipeline.store.salvage import seal
 from graphshot.pipeline.store.units import read_drafts, write_draft
-from graphshot.pipeline.store.update import Update
+from graphshot.pipeline.update import Update
 from tests.support import media
 from tests.support.stores import cut, extract, flip_bit, levels, zero_tail
 

@@ -5,6 +5,7 @@
 The archive holds drawn media, a store of every kind of thing, and what that release read from it.
 """
 
+# ruff: noqa: I001  (its imports are those of that release)
 import json
 import os
 import shutil
