@@ -24,12 +24,15 @@ def sampled_proportions(counts: np.ndarray) -> np.ndarray | None:
     return sizes / sizes.sum()
 
 
-def pile_proportions(probabilities: np.ndarray, assumed: np.ndarray) -> np.ndarray:
-    """The classes' shares in a pile that was scored for the ``assumed`` ones (Saerens et al.)."""
+def pile_proportions(probabilities: np.ndarray, assumed: np.ndarray, labels: int) -> np.ndarray:
+    """The classes' shares in a pile that was scored for the ``assumed`` ones (Saerens et al.).
+
+    So many ``labels`` calibrated the scores, and cannot tell a smaller share than one of them.
+    """
     likelihoods, shares = probabilities / assumed.astype(np.float32), assumed
     for _ in range(100):
         weights = shares.astype(np.float32)
-        counts = shares * (1 / (likelihoods @ weights) @ likelihoods) + len(assumed) * assumed
+        counts = shares * (1 / (likelihoods @ weights) @ likelihoods) + len(likelihoods) / labels
         shares = counts / counts.sum()
     return shares
 

@@ -255,7 +255,8 @@ class _Fitting:
 
         if proportions is not None and len(rows) >= calibration.SAMPLE_SIZE:
             sample = probabilities(slice(None, None, 1 + len(rows) // 10_000))
-            shift += np.log(calibration.pile_proportions(sample, proportions) / proportions)
+            shares = calibration.pile_proportions(sample, proportions, len(self.examples))
+            shift += np.log(shares / proportions)
         count, classes, scores = min(CANDIDATES, len(shift)), [], []
         for found in map(probabilities, chunks(len(rows))):
             classes.append(np.argpartition(found, -count)[:, -count:].astype(np.int16))

@@ -9,9 +9,10 @@ from graphshot.trainer.learner.scorer import LinearScorer, total
 from graphshot.trainer.linear import NEVER
 
 BACKGROUND, NAME_WEIGHT = 0.8, 0.05
-PRIOR_MEAN, PRIOR_DEVIATION, PRIOR_COUNT = 0.0, 0.2, 4
+"""The share of the distance from the centre that is forgiven, and what a name's logit adds."""
+PRIOR_DEVIATION, PRIOR_COUNT = 0.1, 2
 """Of a known file's familiarity, until held-out examples say otherwise."""
-UNTESTED_THRESHOLD, SLACK = -0.3, 0.1
+UNTESTED_THRESHOLD = -0.38
 
 
 def gate(examples: Examples, names: LinearScorer, trust: float, config: Config) -> LinearScorer:
@@ -39,7 +40,8 @@ def familiarity(examples: Examples, names: LinearScorer, config: Config) -> Line
         variance, centre = sum(part.variances), examples.centre[block]
         unit = Scatter(part.counts, part.offsets, part.residuals, config.ridge * variance * 2)
         directions = unit.ridge * unit.whitened[0]
-        noise = part.variances[0] / np.maximum(examples.counts, 1)
+        # Undoing only part of a mean's error keeps the folds, which have fewer examples, cautious.
+        noise = 0.4 * part.variances[0] / np.maximum(examples.counts, 1)
         bias = -directions @ centre - (dots(directions, part.offsets) - noise) / 2
         bias -= (1 - BACKGROUND) * (1 + centre @ centre) / 2
         scorer = LinearScorer.on_block(directions + (1 - BACKGROUND) * centre, block, width)
@@ -59,13 +61,14 @@ def threshold(scores: np.ndarray, labels: np.ndarray, config: Config) -> float:
     best = scores.max(axis=1)
     freedom = count - 1 + PRIOR_COUNT
     variance = (count * best.var() + PRIOR_COUNT * PRIOR_DEVIATION**2) / freedom
-    margin = stdtrit(freedom, config.false_alarms) * np.sqrt(variance * (1 + 1 / count))
+    margin = stdtrit(freedom, 2.5 * config.false_alarms) * np.sqrt(variance * (1 + 1 / count))
     # A few scores give a steadier quantile through their mean and variance than by their ranks.
+    # It errs low and the ranks' errs high, hence the two factors.
     ranked = count * config.false_alarms / (1 + count * config.false_alarms)
-    quantile = np.quantile(best, config.false_alarms, method="weibull")
+    quantile = np.quantile(best, 0.75 * config.false_alarms, method="weibull")
     known = float(ranked * quantile + (1 - ranked) * (best.mean() + margin))
     # Without its own class, an example stands in for a stranger. Where those stay far below, the
     # threshold can come down and raise fewer false alarms.
     rivals = np.where(np.arange(scores.shape[1]) == labels[:, None], NEVER, scores).max(axis=1)
     halfway = (known - float(np.quantile(rivals, 1 - config.false_alarms))) / 2
-    return known - float(np.clip(halfway, 0, SLACK))
+    return known - float(np.clip(halfway - PRIOR_DEVIATION / 2, 0, 2 * PRIOR_DEVIATION))
