@@ -1,0 +1,1 @@
+"""Finding events in long recordings, from examples given as time ranges."""

@@ -1,0 +1,176 @@
+"""Fitting an event model: linear discriminant analysis over the phases of each kind of event."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from graphshot.errors import GraphshotError
+from graphshot.pipeline.collection import Collection
+from graphshot.pipeline.labels import Labels
+from graphshot.pipeline.labels.labels import YES
+from graphshot.pipeline.steps import resample
+from graphshot.trainer.baselines import class_means
+from graphshot.trainer.events.model import EventModel, block_steps, describe
+from graphshot.trainer.events.recordings import Recording, gather_recordings, recording_folds
+from graphshot.trainer.linear import NEVER
+from graphshot.trainer.splits import balanced_sample
+
+PHASES = 3
+COMPONENTS = 32
+SHRINKAGE = 2.0
+"""Added to the covariance's diagonal, in multiples of its mean."""
+USUAL_SCALE = 0.4
+"""Of the log likelihoods, which neighbouring steps' shared context makes too sure."""
+MOST_STEPS = 20_000
+CALIBRATION_FOLDS = 3
+
+
+class States(NamedTuple):
+    members: np.ndarray
+    paths: list[np.ndarray]
+    """Each recording's state at each step, or -1."""
+    guessed_background: bool
+
+
+def learn_events(clips: Collection, labels: Labels, classes: Sequence[str]) -> EventModel:
+    """Learn from time ranges, given a collection with a row for each clip."""
+    return fit(gather_recordings(clips, labels, classes), clips, classes)
+
+
+def fit(recordings: list[Recording], source: Collection, classes: Sequence[str]) -> EventModel:
+    """``source`` is the collection that the recordings came from."""
+    if not any(one.events for one in recordings):
+        raise GraphshotError("No time range has a class. Mark at least one event in a video.")
+    model, states = _discriminant(recordings, source, classes)
+    scale, shift = _calibrate(recordings, source, classes, model)
+    bias = scale * model.bias + shift * (np.arange(len(model.bias)) == 0)
+    notes = ["Little is marked as background, so the unlabelled time stood in for it."]
+    return replace(
+        model,
+        weights=(scale * model.weights).astype(np.float32),
+        bias=bias.astype(np.float32),
+        notes=tuple(notes * states.guessed_background),
+    )
+
+
+def _discriminant(
+    recordings: list[Recording], source: Collection, classes: Sequence[str]
+) -> tuple[EventModel, States]:
+    states = _states(recordings)
+    everything, count = np.concatenate(states.paths), len(states.members)
+    # Hours of background say little more than minutes, so the commonest states are thinned out.
+    chosen, labelled = np.zeros(len(everything), bool), np.flatnonzero(everything >= 0)
+    chosen[labelled[balanced_sample(everything[labelled], MOST_STEPS)]] = True
+    picks = np.split(chosen, np.cumsum([len(path) for path in states.paths])[:-1])
+    targets = everything[chosen]
+
+    def blocks(one: Recording):  # type: ignore[no-untyped-def]
+        return block_steps(source.settings, source.widths, one.clips, one.times)
+
+    samples: dict[str, list[np.ndarray]] = {}
+    for one, pick in zip(recordings, picks, strict=True):
+        for key, vectors, seconds in blocks(one):
+            samples.setdefault(key, []).append(resample(vectors, seconds, one.edges)[pick])
+    centres, projections = {}, {}
+    for key, parts in samples.items():
+        centres[key], projections[key] = _projection(np.vstack(parts), states.members[targets])
+    steps = np.vstack(
+        [
+            describe(blocks(one), one.edges, centres, projections)[pick]
+            for one, pick in zip(recordings, picks, strict=True)
+        ]
+    )
+    means = class_means(steps, targets, count)
+    residuals = steps - means[targets]
+    covariance = residuals.T @ residuals / len(steps)
+    ridge = SHRINKAGE * max(covariance.trace(), 0.1 * steps.var(axis=0).sum(), 1e-6)
+    weights = np.linalg.solve(covariance + ridge / len(covariance) * np.eye(len(covariance)), means.T)
+    counts = np.bincount(everything[labelled], minlength=count)
+    model = EventModel(
+        method="auto",
+        classes=tuple(classes),
+        settings=source.settings,
+        widths=source.widths,
+        centres=centres,
+        projections=projections,
+        weights=weights.T,
+        bias=np.where(counts > 0, -(means * weights.T).sum(axis=1) / 2, NEVER),
+        priors=np.log((counts + 1) / (counts + 1).sum()),
+        transitions=_transitions(states.paths, count),
+        members=states.members,
+    )
+    return model, states
+
+
+def _states(recordings: list[Recording]) -> States:
+    """Classes that occur together make a kind of event of their own."""
+    present = np.vstack([one.answers == YES for one in recordings])
+    kinds, kind = np.unique(np.vstack([present[:1] & False, present]), axis=0, return_inverse=True)
+    kind, known = kind[1:], np.concatenate([one.known for one in recordings])
+    guessed = bool(np.sum(known & (kind == 0)) < min(np.sum(kind > 0), np.sum(~known)))
+    kind = kind if guessed else np.where(known, kind, -1)
+    paths = np.split(kind, np.cumsum([len(one.answers) for one in recordings])[:-1])
+    members = np.repeat(kinds, PHASES, axis=0)[PHASES - 1 :]
+    return States(members, [*map(_phases, paths)], guessed)
+
+
+def _phases(kinds: np.ndarray) -> np.ndarray:
+    """Cut each run of one kind into equal phases."""
+    starts = np.flatnonzero(np.diff(kinds, prepend=-2))
+    lengths = np.diff(starts, append=len(kinds))
+    share = (np.arange(len(kinds)) + 0.5 - starts.repeat(lengths)) / lengths.repeat(lengths)
+    return np.where(kinds > 0, 1 + (kinds - 1) * PHASES + (share * PHASES).astype(int), kinds)
+
+
+def _transitions(paths: list[np.ndarray], count: int) -> np.ndarray:
+    """What followed what, with some room for orders that the examples lack."""
+    moves = 0.001 + 0.1 * (np.eye(count) + np.eye(count, k=1))
+    moves[np.ix_(np.arange(0, count, PHASES), np.r_[0, 1:count:PHASES])] = 0.1
+    for path in paths:
+        both = (path[:-1] >= 0) & (path[1:] >= 0)
+        np.add.at(moves, (path[:-1][both], path[1:][both]), 1)
+    return np.log(moves / moves.sum(axis=1, keepdims=True))
+
+
+def _projection(steps: np.ndarray, present: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The principal components and, lest a rare class be lost, the direction of each class."""
+    from sklearn.utils.extmath import randomized_svd
+
+    centre = steps.mean(axis=0)
+    steps = steps - centre
+    components = randomized_svd(steps, min(COMPONENTS, *steps.shape), n_iter=2, random_state=0)[2]
+    basis = np.linalg.qr(np.vstack([components, present.T[present.any(axis=0)] @ steps]).T)[0]
+    length = np.sqrt(np.square(steps @ basis).sum(axis=1).mean())
+    return centre, (basis / max(length, 1e-3)).astype(np.float32)
+
+
+def _calibrate(
+    recordings: list[Recording], source: Collection, classes: Sequence[str], model: EventModel
+) -> tuple[float, float]:
+    """The scale of the scores, and the background's shift, that best fit held-out steps."""
+    from scipy.optimize import minimize
+    from scipy.special import logsumexp
+
+    folds = []
+    for learned, tested in recording_folds(recordings, CALIBRATION_FOLDS):
+        trial, _ = _discriminant(learned, source, classes)
+        emissions = np.vstack([trial.emissions(one.clips, one.times)[one.known] for one in tested])
+        truth = np.vstack([one.answers[one.known] == YES for one in tested])
+        every = slice(None, None, 1 + len(truth) // MOST_STEPS)
+        right = (truth[every, None] == trial.members).all(axis=2) & (trial.bias > NEVER)
+        seen = right.any(axis=1)
+        folds.append((emissions[every][seen], trial.priors, right[seen]))
+
+    def loss(values: np.ndarray) -> float:
+        # The steps of an event are far from independent, hence so strong a pull to the usual.
+        total = 20 * values[0] ** 2 + 2 * values[1] ** 2
+        for emissions, priors, right in folds:
+            logits = USUAL_SCALE * np.exp(values[0]) * emissions + priors
+            logits[:, 0] += values[1]
+            total += (logsumexp(logits, 1) - logsumexp(np.where(right, logits, -np.inf), 1)).sum()
+        return total
+
+    scale, shift = minimize(loss, np.zeros(2), method="Powell", tol=0.01).x
+    return USUAL_SCALE * float(np.exp(scale)), float(shift)
