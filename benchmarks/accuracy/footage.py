@@ -92,8 +92,7 @@ def events(store: Path, root: Path, only: str = "") -> Iterator[str]:
         for seed in range(HALVINGS):
             half = np.random.default_rng(seed).permutation(groups)[: len(groups) // 2]
             a, b = ([r for r in recordings if (r.group in half) == side] for side in (True, False))
-            fit = partial(learn, source=found.collection, classes=classes)
-            trials.append(evaluation.run_trials([(a, b), (b, a)], fit, classes))
+            trials.append(evaluation.run_trials([(a, b), (b, a)], found.collection, classes, learn))
         cells = (
             f"F1 at {overlap}: {score_repeats([evaluation.event_f1('', t, overlap) for t in trials])}"
             for overlap in evaluation.OVERLAPS

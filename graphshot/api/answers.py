@@ -9,8 +9,9 @@ from graphshot.errors import GraphshotError
 from graphshot.pipeline.items import Failure
 from graphshot.pipeline.spreadsheet import to_csv
 from graphshot.pipeline.store.rows import Vectors
+from graphshot.trainer.events.model import BACKGROUND, EventModel, find_timeline
 from graphshot.trainer.model import Model
-from graphshot.trainer.timeline import UNSURE, Segment, find_segments
+from graphshot.trainer.timeline import UNSURE, Segment, Timeline
 
 
 @dataclass(frozen=True)
@@ -39,8 +40,10 @@ class Answers:
         rows: list[Sequence[object]]
         if any(p.segments for p in self.predictions):
             header = ["path", "start", "end", "answer", "score"]
-            segments = ((p.path, s) for p in self.predictions for s in p.segments)
-            rows = [(path, s.start, s.end, s.label, round(s.score, 4)) for path, s in segments]
+            rows = []
+            for p in self.predictions:
+                found = [(p.path, s.start, s.end, s.label, round(s.score, 4)) for s in p.segments]
+                rows += found or [(p.path, "", "", p.answer, "")]
         else:
             top = max((len(p.labels) for p in self.predictions), default=0)
             ranks = ["", *(f"_{rank}" for rank in range(2, top + 1))]
@@ -68,16 +71,28 @@ def answer(
     vectors: Vectors,
     hashes: Sequence[str],
     top: int,
-    timeline: bool = False,
+    timelines: Sequence[Timeline] = (),
 ) -> list[Prediction]:
     """``hashes`` lets the model give a file of its training pile the answer found for it."""
+    if isinstance(model, EventModel):
+        timelines = timelines or [find_timeline(model, *clips) for clips in vectors.by_item()]
+        return [_events(model, *pair, top) for pair in zip(paths, timelines, strict=True)]
     probabilities, unsure = model.answer(vectors.pooled, np.array(hashes))
     ranking = np.argsort(-probabilities, axis=1, kind="stable")[:, :top]
-    clips = vectors.by_item() if timeline else []
     predictions = []
     for row, path in enumerate(paths):
         best = [Label(model.classes[c], float(probabilities[row, c])) for c in ranking[row]]
-        segments = find_segments(model, *clips[row]) if timeline else []
+        segments = timelines[row].segments if timelines else []
         verdict = UNSURE if unsure[row] else best[0].label
         predictions.append(Prediction(path, verdict, bool(unsure[row]), best, segments))
     return predictions
+
+
+def _events(model: EventModel, path: str, timeline: Timeline, top: int) -> Prediction:
+    """A class scores as its best event does. A video with no event is all background."""
+    scores = dict.fromkeys(model.classes, 0.0)
+    for event in timeline.segments:
+        scores[event.label] = max(scores[event.label], event.score)
+    best = [Label(*pair) for pair in sorted(scores.items(), key=lambda pair: -pair[1])[:top]]
+    verdict = best[0].label if timeline.segments else BACKGROUND
+    return Prediction(path, verdict, False, best, timeline.segments)

@@ -13,7 +13,8 @@ from itertools import count
 from pathlib import Path
 
 from graphshot.api.answers import Prediction
-from graphshot.pipeline.items import Failure
+from graphshot.errors import BadFileError
+from graphshot.pipeline.items import Failure, content_hash
 from graphshot.trainer.timeline import UNSURE
 
 UNSAFE = re.compile(r'[\x00-\x1f\x7f<>:"/\\|?*]|^[. ]|[. ]$')
@@ -38,6 +39,32 @@ def sort_files(
         except OSError as error:
             reason = f"cannot be copied into {folder} ({error.strerror})"
             failed.append(Failure(prediction.path, reason))
+    return failed
+
+
+def cut_segments(
+    predictions: Sequence[Prediction], classes: Sequence[str], root: Path
+) -> list[Failure]:
+    """Cut each labelled segment into its class's folder. A picture is copied whole."""
+    from graphshot.pipeline.video.cutting import cut_clips
+
+    folders = _folder_names(classes)
+    pictures = [one for one in predictions if one.segments and not one.segments[-1].end]
+    failed = sort_files(pictures, classes, root)
+    for prediction in predictions:
+        source = Path(prediction.path)
+        try:
+            # The hash keeps apart two cameras' files of one name, and lets a rerun skip its work.
+            stem = f"{_shortened(source.stem)} {content_hash(source)[:6]}"
+            stretches = {
+                root / folders[s.label] / f"{stem} {s.start:.2f}-{s.end:.2f}.mp4": (s.start, s.end)
+                for s in prediction.segments
+                if s.label in folders and s.end
+            }
+            if new := {path: seconds for path, seconds in stretches.items() if not path.exists()}:
+                cut_clips(source, new)
+        except (OSError, BadFileError) as error:
+            failed.append(Failure(prediction.path, f"cannot be cut into {root} ({error})"))
     return failed
 
 

@@ -31,8 +31,13 @@ precision_option = click.option(
 @click.option("--support", type=PATH, help="For a GNN: your own examples, a folder a class.")
 @click.option("--top", type=POSITIVE, default=3, show_default=True, help="Labels for each file.")
 @click.option("--timeline", is_flag=True, help="Cut each video into labelled segments.")
+@click.option("--threshold", type=float, help="The least score of a segment, from 0 to 1.")
+@click.option("--scores", type=PATH, help="Write each class's score over time to this CSV file.")
+@click.option("--subtitles", type=PATH, help="Write each timeline as subtitles into this folder.")
 @click.option("--csv", "csv_path", type=PATH, help="Write the answers to this file.")
-@click.option("--sort-into", type=PATH, help="Copy each file into a folder named by its answer.")
+@click.option(
+    "--sort-into", type=PATH, help="Copy each file, or cut each segment, into a folder a class."
+)
 @click.option("--backbone", help="With --labels: one that reads text, such as siglip2 or xclip.")
 @click.option("--weights", type=PATH, help="The checkpoint that the features came from.")
 @device_option
@@ -67,11 +72,13 @@ def _was_typed(option: str) -> bool:
 
 
 def describe_answers(answers: "Answers") -> str:
-    segments = [
-        (p.path, f"{s.start:8.2f} to {s.end:8.2f} s", s.label, f"{s.score:.2f}")
-        for p in answers.predictions
-        for s in p.segments
-    ]
+    segments = []
+    if any(p.segments for p in answers.predictions):
+        for p in answers.predictions:
+            segments += [
+                (p.path, f"{s.start:8.2f} to {s.end:8.2f} s", s.label, f"{s.score:.2f}")
+                for s in p.segments
+            ] or [(p.path, "", p.answer, "")]
     files = (
         (p.path, p.answer, ", ".join(f"{x.label} {x.score:.2f}" for x in p.labels))
         for p in answers.predictions

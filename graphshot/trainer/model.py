@@ -19,7 +19,6 @@ FORMAT_VERSION = 2
 KINDS = {
     "linear": "graphshot.trainer.linear:LinearModel",
     "gnn": "graphshot.trainer.papers.episodic.classifier:GnnModel",
-    "events": "graphshot.trainer.events.model:EventModel",
 }
 
 

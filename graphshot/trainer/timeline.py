@@ -85,7 +85,3 @@ def runs(present: np.ndarray, scores: np.ndarray, edges: np.ndarray, label: str)
 
 def in_order(segments: list[Segment]) -> list[Segment]:
     return sorted(segments, key=lambda segment: (segment.start, segment.end))
-
-
-def find_segments(model: Model, clips: np.ndarray, times: np.ndarray) -> list[Segment]:
-    return label_stretches(model, clips, times).segments

@@ -29,7 +29,9 @@ def lucas_kanade(grey: Tensor) -> tuple[Tensor, Tensor]:
     padded = F.pad(middle, (1, 1, 1, 1), "replicate")
     dx = (padded[..., 1:-1, 2:] - padded[..., 1:-1, :-2]) / 2
     dy = (padded[..., 2:, 1:-1] - padded[..., :-2, 1:-1]) / 2
-    xx, xy, yy, xt, yt = (_blur(p, 5) for p in (dx * dx, dx * dy, dy * dy, dx * change, dy * change))
+    xx, xy, yy, xt, yt = (
+        _blur(p, 5) for p in (dx * dx, dx * dy, dy * dy, dx * change, dy * change)
+    )
     xx, yy = xx + 4, yy + 4  # A blank wall then stands still.
     determinant = xx * yy - xy * xy
     return (xy * yt - yy * xt) / determinant, (xy * xt - xx * yt) / determinant

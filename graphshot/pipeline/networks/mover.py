@@ -68,5 +68,7 @@ def local_line(values: Tensor, weights: Tensor, reach: float) -> Tensor:
     kernel = kernel / kernel.sum(-1, keepdim=True)
     lag, value = (kernel * lags).sum(-1), (kernel * values[:, None]).sum(-1)
     deviations = lags - lag[..., None]
-    slope = (kernel * deviations * values[:, None]).sum(-1) / ((kernel * deviations**2).sum(-1) + 0.2)
+    slope = (kernel * deviations * values[:, None]).sum(-1) / (
+        (kernel * deviations**2).sum(-1) + 0.2
+    )
     return value - slope * lag

@@ -128,8 +128,12 @@ class Video:
             self._open()
             yield from self._seek_frames(numbers) if self._stamped else self._count_frames(numbers)
 
+    @property
+    def pixel_aspect(self) -> float:
+        return float(self._stream.sample_aspect_ratio or 1)
+
     def framer(self, framing: Framing) -> Framer:
-        return Framer(framing, float(self._stream.sample_aspect_ratio or 1))
+        return Framer(framing, self.pixel_aspect)
 
     def _open(self) -> None:
         self._containers.close()

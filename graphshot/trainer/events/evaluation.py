@@ -51,18 +51,24 @@ def ridge_on_clips(learned: list[Recording], source: Collection, classes: Sequen
         scores = embed(one.clips, source.widths) @ rows.T
         scores = resample(scores, one.times.mean(axis=1), one.edges)
         best, named = scores.argmax(axis=1), enumerate(classes, 1)
-        return in_order([e for n, name in named for e in runs(best == n, scores[:, n], one.edges, name)])
+        return in_order(
+            [e for n, name in named for e in runs(best == n, scores[:, n], one.edges, name)]
+        )
 
     return find
 
 
+Method = Callable[[list[Recording], Collection, Sequence[str]], Finder]
+Tester = Callable[[Method], list[Trial]]
+
+
 def run_trials(
-    folds: list[Fold], learn: Callable[[list[Recording]], Finder], classes: Sequence[str]
+    folds: list[Fold], source: Collection, classes: Sequence[str], learn: Method
 ) -> list[Trial]:
     """An event found mostly where the labels say nothing of its class is not judged."""
     trials = []
     for learned, tested in folds:
-        find = learn(learned)
+        find = learn(learned, source, classes)
         for one in tested:
             judged = []
             for event in find(one):

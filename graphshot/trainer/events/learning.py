@@ -1,6 +1,6 @@
 """Fitting an event model: linear discriminant analysis over the phases of each kind of event."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -12,7 +12,7 @@ from graphshot.pipeline.labels import Labels
 from graphshot.pipeline.labels.labels import YES
 from graphshot.pipeline.steps import resample
 from graphshot.trainer.baselines import class_means
-from graphshot.trainer.events.model import EventModel, block_steps, describe
+from graphshot.trainer.events.model import Block, EventModel, block_steps, calibrated, describe
 from graphshot.trainer.events.recordings import Recording, gather_recordings, recording_folds
 from graphshot.trainer.linear import NEVER
 from graphshot.trainer.splits import balanced_sample
@@ -21,7 +21,7 @@ PHASES = 3
 COMPONENTS = 32
 SHRINKAGE = 2.0
 """Added to the covariance's diagonal, in multiples of its mean."""
-USUAL_SCALE = 0.4
+SCALE = 0.4
 """Of the log likelihoods, which neighbouring steps' shared context makes too sure."""
 MOST_STEPS = 20_000
 CALIBRATION_FOLDS = 3
@@ -44,15 +44,9 @@ def fit(recordings: list[Recording], source: Collection, classes: Sequence[str])
     if not any(one.events for one in recordings):
         raise GraphshotError("No time range has a class. Mark at least one event in a video.")
     model, states = _discriminant(recordings, source, classes)
-    scale, shift = _calibrate(recordings, source, classes, model)
-    bias = scale * model.bias + shift * (np.arange(len(model.bias)) == 0)
-    notes = ["Little is marked as background, so the unlabelled time stood in for it."]
-    return replace(
-        model,
-        weights=(scale * model.weights).astype(np.float32),
-        bias=bias.astype(np.float32),
-        notes=tuple(notes * states.guessed_background),
-    )
+    notes = ("Little is marked as background, so the unlabelled time stood in for it.",)
+    calibration = _calibrate(recordings, source, classes)
+    return replace(model, calibration=calibration, notes=notes * states.guessed_background)
 
 
 def _discriminant(
@@ -66,7 +60,7 @@ def _discriminant(
     picks = np.split(chosen, np.cumsum([len(path) for path in states.paths])[:-1])
     targets = everything[chosen]
 
-    def blocks(one: Recording):  # type: ignore[no-untyped-def]
+    def blocks(one: Recording) -> Iterator[Block]:
         return block_steps(source.settings, source.widths, one.clips, one.times)
 
     samples: dict[str, list[np.ndarray]] = {}
@@ -86,7 +80,9 @@ def _discriminant(
     residuals = steps - means[targets]
     covariance = residuals.T @ residuals / len(steps)
     ridge = SHRINKAGE * max(covariance.trace(), 0.1 * steps.var(axis=0).sum(), 1e-6)
-    weights = np.linalg.solve(covariance + ridge / len(covariance) * np.eye(len(covariance)), means.T)
+    weights = np.linalg.solve(
+        covariance + ridge / len(covariance) * np.eye(len(covariance)), means.T
+    )
     counts = np.bincount(everything[labelled], minlength=count)
     model = EventModel(
         method="auto",
@@ -95,8 +91,8 @@ def _discriminant(
         widths=source.widths,
         centres=centres,
         projections=projections,
-        weights=weights.T,
-        bias=np.where(counts > 0, -(means * weights.T).sum(axis=1) / 2, NEVER),
+        weights=(SCALE * weights.T).astype(np.float32),
+        bias=np.where(counts > 0, -SCALE * (means * weights.T).sum(axis=1) / 2, NEVER),
         priors=np.log((counts + 1) / (counts + 1).sum()),
         transitions=_transitions(states.paths, count),
         members=states.members,
@@ -147,7 +143,7 @@ def _projection(steps: np.ndarray, present: np.ndarray) -> tuple[np.ndarray, np.
 
 
 def _calibrate(
-    recordings: list[Recording], source: Collection, classes: Sequence[str], model: EventModel
+    recordings: list[Recording], source: Collection, classes: Sequence[str]
 ) -> tuple[float, float]:
     """The scale of the scores, and the background's shift, that best fit held-out steps."""
     from scipy.optimize import minimize
@@ -167,10 +163,9 @@ def _calibrate(
         # The steps of an event are far from independent, hence so strong a pull to the usual.
         total = 20 * values[0] ** 2 + 2 * values[1] ** 2
         for emissions, priors, right in folds:
-            logits = USUAL_SCALE * np.exp(values[0]) * emissions + priors
-            logits[:, 0] += values[1]
+            logits = calibrated(emissions, priors, np.exp(values[0]), values[1])
             total += (logsumexp(logits, 1) - logsumexp(np.where(right, logits, -np.inf), 1)).sum()
         return total
 
     scale, shift = minimize(loss, np.zeros(2), method="Powell", tol=0.01).x
-    return USUAL_SCALE * float(np.exp(scale)), float(shift)
+    return float(np.exp(scale)), float(shift)

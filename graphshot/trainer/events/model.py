@@ -33,13 +33,15 @@ class EventModel(Model):
     """Log probabilities of each state, and of going from one to another."""
     members: np.ndarray
     """Of shape (states, classes): which classes are present in each state."""
+    calibration: tuple[float, float] = (1.0, 0.0)
+    """The scale, and the background's shift, that turn log likelihoods into honest scores."""
 
     def timeline(
         self, clips: np.ndarray, times: np.ndarray, threshold: float | None = None
     ) -> Timeline:
         """The events in one video. A ``threshold`` below a half also brings out fainter ones."""
         edges, emissions = step_edges(times), self.emissions(clips, times)
-        scores = softmax(emissions + self.priors) @ self.members.astype(np.float32)
+        scores = softmax(calibrated(emissions, self.priors, *self.calibration)) @ self.members
         if threshold is not None and threshold < 0.5:
             emissions[:, 0] += np.log((threshold + 1e-6) / (1 - threshold))
         emissions[0] += self.priors
@@ -54,14 +56,17 @@ class EventModel(Model):
 
     def emissions(self, clips: np.ndarray, times: np.ndarray) -> np.ndarray:
         blocks = block_steps(self.settings, self.widths, clips, times)
-        return describe(blocks, step_edges(times), self.centres, self.projections) @ (
-            self.weights.T
-        ) + self.bias
+        steps = describe(blocks, step_edges(times), self.centres, self.projections)
+        return steps @ self.weights.T + self.bias
 
     def probabilities(self, vectors: np.ndarray) -> np.ndarray:
         """Each vector is taken as a video of one clip. A class's score is that of its best step."""
         times = np.array([[0.0, 1.0]])
         return np.array([self.timeline(clip[None], times).scores.max(axis=0) for clip in vectors])
+
+
+def calibrated(emissions: np.ndarray, priors: np.ndarray, scale: float, shift: float) -> np.ndarray:
+    return scale * emissions + priors + shift * (np.arange(len(priors)) == 0)
 
 
 Block = tuple[str, np.ndarray, np.ndarray]
