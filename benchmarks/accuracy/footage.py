@@ -93,10 +93,10 @@ def events(store: Path, root: Path, only: str = "") -> Iterator[str]:
             half = np.random.default_rng(seed).permutation(groups)[: len(groups) // 2]
             a, b = ([r for r in recordings if (r.group in half) == side] for side in (True, False))
             trials.append(evaluation.run_trials([(a, b), (b, a)], found.collection, classes, learn))
-        cells = (
-            f"F1 at {overlap}: {score_repeats([evaluation.event_f1('', t, overlap) for t in trials])}"
-            for overlap in evaluation.OVERLAPS
-        )
+        cells = []
+        for overlap in evaluation.OVERLAPS:
+            scores = [evaluation.event_f1("", trial, overlap) for trial in trials]
+            cells.append(f"F1 at {overlap}: {score_repeats(scores)}")
         yield f"{learn.__name__} on {found.collection.name}: {'; '.join(cells)}"
 
 

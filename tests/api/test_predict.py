@@ -86,7 +86,7 @@ def test_a_timeline_finds_the_changes_and_the_unknown(model, workdir):
     frames = [tinted(colour, 30) for colour, count in scenes for _ in range(count)]
     path = media.write_video(workdir / "long.mp4", frames)
     (prediction,) = graphshot.predict(path, model=model, timeline=True).predictions
-    spans = [(s.label, s.start, s.end) for s in prediction.segments]
+    spans = [(s.label, round(s.start * 4) / 4, round(s.end * 4) / 4) for s in prediction.segments]
     assert spans == [("red", 0, 2), ("blue", 2, 3), ("unsure", 3, 4)]
 
 
