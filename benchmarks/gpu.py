@@ -12,8 +12,8 @@ import torch
 from benchmarks.measure import compare, require, timed
 from graphshot.pipeline.backbones import get_backbone
 from graphshot.pipeline.networks.i3d import InceptionI3D
-from graphshot.pipeline.networks.pixels import PixelNetwork
 from graphshot.pipeline.runtime.cuda import cuda_runner
+from graphshot.pipeline.runtime.pixels import PixelNetwork
 from graphshot.pipeline.runtime.runner import Batcher
 
 

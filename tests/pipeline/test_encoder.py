@@ -11,8 +11,8 @@ from PIL import Image
 import graphshot
 from graphshot.errors import GraphshotError
 from graphshot.pipeline import encoder as module
+from graphshot.pipeline.backbones import Runner
 from graphshot.pipeline.encoder import Encoder
-from graphshot.pipeline.runtime.runner import Runner
 from graphshot.pipeline.sampling import choose_settings, parse_backbones
 from tests.support import media, wait_until
 

@@ -14,9 +14,8 @@ from pathlib import Path
 
 import numpy as np
 
-from graphshot.pipeline.backbones import Backbone
+from graphshot.pipeline.backbones import Backbone, Runner
 from graphshot.pipeline.framing import Framing
-from graphshot.pipeline.runtime.runner import Runner
 from tests.support import CHECKOUT
 
 ENTRY_POINTS = """

@@ -18,6 +18,9 @@ from tests.support import CHECKOUT, require, wait_until
 GRAPHSHOT = [sys.executable, str(CHECKOUT / "cli.py")]
 PASSWORD = "open-sesame-7"
 
+if signal.getsignal(signal.SIGINT) == signal.SIG_IGN:  # Tests run with `&` would pass that on.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+
 
 def free_port():
     with socket.socket() as probe:

@@ -8,10 +8,11 @@ from typing import Any
 import numpy as np
 
 from graphshot.pipeline.framing import Framing
-from graphshot.pipeline.runtime.runner import Runner
 from graphshot.pipeline.settings import Settings
 
 IMAGENET_MEAN, IMAGENET_STD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
+
+Run = Callable[[list[np.ndarray]], np.ndarray]
 
 
 @dataclass(frozen=True)
@@ -37,6 +38,17 @@ class Head:
     names: tuple[str, ...]
     rows: np.ndarray
     bias: np.ndarray
+
+
+@dataclass(frozen=True)
+class Runner:
+    """``run`` maps a batch of uint8 inputs to vectors, on up to ``streams`` threads at once."""
+
+    run: Run
+    batch_size: int = 1
+    streams: int = 1
+    run_alone: Run | None = None
+    """The same on all the cores, for when nothing else is waiting."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 
 from graphshot.pipeline.atomic import replacing
+from graphshot.pipeline.backbones import Runner
 from graphshot.pipeline.cache import cache_folder
-from graphshot.pipeline.runtime.runner import Runner
 
 os.environ["OPENVINO_TELEMETRY_OPTOUT"] = "1"  # OpenVINO and NNCF read this as they are imported.
 

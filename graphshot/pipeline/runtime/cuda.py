@@ -7,7 +7,7 @@ import threading
 import numpy as np
 import torch
 
-from graphshot.pipeline.runtime.runner import Runner
+from graphshot.pipeline.backbones import Runner
 
 log = logging.getLogger(__name__)
 

@@ -1,33 +1,20 @@
-"""A loaded network, and the threads that feed it."""
+"""The threads that feed a loaded network."""
 
 import queue
-from collections.abc import Callable
 from concurrent.futures import Future
 from contextlib import suppress
-from dataclasses import dataclass
 from threading import Semaphore, Thread, current_thread
 
 import numpy as np
 
 from graphshot.errors import GraphshotError
+from graphshot.pipeline.backbones.record import Run, Runner
 from graphshot.pipeline.watchdog import Watchdog
 
 NETWORK_PATIENCE = 10  # A batch on a slow or crowded device may take far longer than a frame.
 CLOSING_SECONDS = 10
 
-Run = Callable[[list[np.ndarray]], np.ndarray]
 Waiting = tuple[np.ndarray, Future[np.ndarray]]
-
-
-@dataclass(frozen=True)
-class Runner:
-    """``run`` maps a batch of uint8 inputs to vectors, on up to ``streams`` threads at once."""
-
-    run: Run
-    batch_size: int = 1
-    streams: int = 1
-    run_alone: Run | None = None
-    """The same on all the cores, for when nothing else is waiting."""
 
 
 class Batcher:

@@ -4,9 +4,8 @@ import logging
 from typing import Any
 
 from graphshot.errors import GraphshotError
-from graphshot.pipeline.backbones import get_backbone
+from graphshot.pipeline.backbones import Runner, get_backbone
 from graphshot.pipeline.backbones.weights import locate_quantised, locate_weights
-from graphshot.pipeline.runtime.runner import Runner
 from graphshot.pipeline.settings import Settings
 from graphshot.version import __version__
 
@@ -36,7 +35,7 @@ def start_runner(settings: Settings, device: str, half: bool) -> Runner:
 
 
 def torch_network(settings: Settings) -> Any:
-    from graphshot.pipeline.networks.pixels import PixelNetwork
+    from graphshot.pipeline.runtime.pixels import PixelNetwork
 
     backbone = get_backbone(settings.backbone)
     return PixelNetwork(backbone, backbone.load(locate_weights(settings)))

@@ -17,7 +17,7 @@ def _load(path: Path) -> Any:
 
 
 def _head(path: Path) -> Head:
-    from graphshot.pipeline.networks.kinetics import kinetics_head
+    from graphshot.pipeline.backbones.kinetics import kinetics_head
 
     return kinetics_head(_load(path).logits.conv3d)
 

@@ -24,7 +24,7 @@ def _forward(network: Any, pixels: Any) -> Any:
 
 
 def _head(path: Path) -> Head:
-    from graphshot.pipeline.networks.kinetics import kinetics_head
+    from graphshot.pipeline.backbones.kinetics import kinetics_head
 
     return kinetics_head(_load(path).blocks[-1].proj)
 
