@@ -5,44 +5,42 @@ from dataclasses import replace
 import numpy as np
 
 from benchmarks.accuracy import shared
-from graphshot.trainer.auto import protocols
-from graphshot.trainer.auto.examples import draw
-from graphshot.trainer.auto.learner import Learner
+from graphshot.pipeline.collection import Collection
+from graphshot.trainer.evaluation.protocols import on_all_labels
+from graphshot.trainer.evaluation.trials import NO_ROWS, Task
 from graphshot.trainer.metrics import calibration_error
+from graphshot.trainer.related import find_groups
 
-DRAWS, SHOTS = 20, 5
-COLUMNS = ("Estimate", "Its interval", "Kept aside", "Inside", "Calibration error")
+DRAWS, SHOTS = 20, (1, 2, 4, 16)
 
 
-def one_draw(learner: Learner, seed: int) -> list[float]:
-    """Train on half of the classes. The other half are strangers."""
-    items = learner.examples
-    known = np.sort(np.random.default_rng(seed).permutation(items.class_count)[::2])
-    strangers = items.select(~np.isin(items.labels, known)).vectors
-    learner = shared.only_classes(learner, known)
-    train, aside = draw(learner.examples, SHOTS, seed)
-    learner = replace(learner, examples=train)
-    estimate = protocols.on_all_labels(learner, np.full(len(items), "")).scores[0]
-    classifier = learner.fit().classifier
-    probabilities = classifier.probabilities(aside.vectors)
-    right = probabilities.argmax(axis=1) == aside.labels
-    return [
-        estimate.mean,
-        estimate.ci95,
-        100 * right.mean(),
-        100 * (abs(100 * right.mean() - estimate.mean) <= estimate.ci95),
-        100 * calibration_error(probabilities.max(axis=1), right),
-        100 * classifier.unsure(aside.vectors).mean(),
-        100 * classifier.unsure(strangers).mean(),
-    ]
+def trained(rows: Collection, shots: int, seed: int) -> tuple[Task, Collection]:
+    """The examples as ``train`` sees them, and the other files."""
+    examples, rest = map(rows.select, shared.draw(rows, shots, "even", seed))
+    examples = replace(examples, groups=find_groups(examples, examples.labels))
+    return Task(shared.AUTO, examples, dict.fromkeys(rows.classes, "")), rest
+
+
+def one_draw(rows: Collection, seed: int) -> list[float]:
+    figures = []
+    for shots in SHOTS:
+        task, rest = trained(rows, shots, seed)
+        figures.append(task.fit(task.labelled, NO_ROWS).unsure(rest.vectors).mean())
+    known = np.isin(rows.labels, np.random.default_rng(seed).permutation(rows.classes)[::2])
+    task, rest = trained(rows.select(known), 4, seed)
+    model, estimate = task.fit(task.labelled, NO_ROWS), on_all_labels(task).scores[0]
+    right, scores, unsure = shared.answers(model, rest)
+    strangers = model.unsure(rows.vectors[~known])
+    inside = estimate.low <= 100 * right.mean() <= estimate.high
+    return [*figures, unsure.mean(), strangers.mean(), inside, calibration_error(scores, right)]
 
 
 def main() -> None:
-    shared.header("Data", *COLUMNS, "Unsure: known", "Unsure: strangers")
-    for features in shared.feature_sets(__doc__):
-        learner = shared.learner_for(features)
-        means = np.mean([one_draw(learner, seed) for seed in range(DRAWS)], axis=0)
-        shared.row(features.name, *(f"{mean:.1f}" for mean in means))
+    known = (f"Unsure at {shots}" for shots in SHOTS)
+    shared.header("Data", *known, "Known", "Strangers", "Inside", "Calibration error")
+    for rows in shared.feature_sets(__doc__):
+        means = np.mean([one_draw(rows, seed) for seed in range(DRAWS)], axis=0)
+        shared.row(rows.name, *(f"{100 * mean:.1f}" for mean in means))
 
 
 if __name__ == "__main__":

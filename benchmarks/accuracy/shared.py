@@ -1,74 +1,75 @@
-"""Loading feature sets as learners, and printing Markdown tables."""
+"""Drawing jobs from labelled feature sets, and printing Markdown tables."""
 
 import argparse
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from graphshot.api.stores import load_features
-from graphshot.pipeline.collection import Collection, embed
-from graphshot.pipeline.media import mostly_videos
-from graphshot.trainer.auto.examples import Examples
-from graphshot.trainer.auto.learner import Learner
-from graphshot.trainer.auto.names import named_task
-from graphshot.trainer.auto.protocols import without_examples
-from graphshot.trainer.results import score_runs
+from graphshot.pipeline.collection import Collection
+from graphshot.trainer.learner import Learner
+from graphshot.trainer.metrics import score_runs
+from graphshot.trainer.model import Model
+from graphshot.trainer.splits import rank_within
+
+AUTO = Learner()
 
 
-def feature_sets(purpose: str | None) -> Iterator[Collection]:
+def feature_sets(purpose: str | None) -> list[Collection]:
     parser = argparse.ArgumentParser(description=purpose)
     parser.add_argument("store")
     parser.add_argument("features", nargs="*", default=[None])
     arguments = parser.parse_args()
-    return (load_features(name, store=arguments.store) for name in arguments.features)
+    return [load_features(name, store=arguments.store) for name in arguments.features]
 
 
-def learner_for(features: Collection) -> Learner:
-    """A learner that holds every item as an example."""
-    classes, labels = np.unique(features.labels, return_inverse=True)
-    names = dict.fromkeys(classes.tolist(), "")
-    task = named_task(
-        names, features.settings, features.widths, mostly_videos(features.paths.tolist())
-    )
-    vectors = embed(features.vectors, features.widths)
-    return Learner(task, Examples.of(vectors, labels, features.groups, len(classes)))
+def draw(rows: Collection, shots: int, shape: str, seed: int) -> tuple[np.ndarray, np.ndarray]:
+    """Examples of every class, and a pile of other rows.
+
+    The pile is ``even``; or has a ``tail``, from all of one class down to a tenth of another; or
+    holds only a ``few`` of the classes, a third.
+    """
+    random, count = np.random.default_rng(seed), len(rows.classes)
+    order = random.permutation(len(rows))
+    labels = random.permutation(count)[np.searchsorted(rows.classes, rows.labels[order])]
+    ranks, sizes = rank_within(labels) - shots, np.bincount(labels) - shots
+    if shape == "tail":
+        sizes = np.maximum(3, sizes * np.geomspace(1, 0.1, count))
+    elif shape == "few":
+        sizes[max(2, count // 3) :] = 0
+    return order[ranks < 0], order[(ranks >= 0) & (ranks < sizes[labels])]
 
 
-def without_names(learner: Learner) -> Learner:
-    return replace(learner, task=replace(learner.task, names=()))
+def fit(rows: Collection, examples: np.ndarray, pile: Sequence = (), learner=AUTO) -> Model:
+    """The learner sees the class names and the examples' labels, and no groups or paths."""
+    given = rows.select(np.r_[examples, pile].astype(int))
+    labels = np.where(np.arange(len(given)) < len(examples), given.labels, "")
+    video = rows.paths[0].endswith((".avi", ".mp4"))
+    hidden = replace(given, labels=labels, groups=given.hashes, paths=given.hashes)
+    return learner.fit(hidden, labels, dict.fromkeys(rows.classes, ""), video)
 
 
-def with_names_of(learner: Learner, classes: np.ndarray) -> Learner:
-    """Class number n takes the name of class number ``classes[n]``."""
-    task = learner.task
-    names = tuple(replace(n, weights=n.weights[classes], bias=n.bias[classes]) for n in task.names)
-    spelled = tuple(task.classes[number] for number in classes)
-    return replace(learner, task=replace(task, classes=spelled, names=names))
+def answers(model: Model, rows: Collection) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """For each row: whether its best label is right, that label's score, and "unsure"."""
+    scores, unsure = model.answer(rows.vectors, rows.hashes)
+    return np.array(model.classes)[scores.argmax(axis=1)] == rows.labels, scores.max(axis=1), unsure
 
 
-def only_classes(learner: Learner, classes: np.ndarray) -> Learner:
-    """The task among some of the classes, given in rising order."""
-    kept = learner.examples.select(np.isin(learner.examples.labels, classes))
-    kept = replace(kept, labels=np.searchsorted(classes, kept.labels), class_count=len(classes))
-    return replace(with_names_of(learner, classes), examples=kept)
+def accuracy(model: Model, rows: Collection) -> float:
+    return float(answers(model, rows)[0].mean())
 
 
-def are_right(learner: Learner, train: Examples, test: Examples) -> np.ndarray:
-    classifier = replace(learner, examples=train).fit().classifier
-    return classifier.probabilities(test.vectors).argmax(axis=1) == test.labels
+def renamed(rows: Collection, names: Sequence[str]) -> Collection:
+    return replace(rows, labels=np.array(names)[np.searchsorted(rows.classes, rows.labels)])
 
 
-def by_names(learner: Learner) -> str:
-    items = learner.examples
-    unaided = replace(learner, examples=items.select(items.labels < 0))
-    score = without_examples(unaided, items).scores[0]
-    return f"{score.mean:.1f} ± {score.ci95:.1f}"
+def without_names(rows: Collection) -> Collection:
+    return renamed(rows, [f"{number:04}" for number in range(len(rows.classes))])
 
 
 def cell(accuracies: Sequence[float]) -> str:
-    score = score_runs("", accuracies)
-    return f"{score.mean:.1f} ± {score.ci95:.1f}"
+    return str(score_runs("", accuracies))
 
 
 def row(*cells: object) -> None:

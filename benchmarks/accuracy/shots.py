@@ -1,34 +1,36 @@
-"""Accuracy over all classes with names only, and with one and five examples a class."""
-
-from dataclasses import replace
+"""Accuracy without a pile: from names only, and with one and five examples a class."""
 
 import numpy as np
 
 from benchmarks.accuracy import shared
-from graphshot.trainer.auto.examples import draw
-from graphshot.trainer.auto.learner import BASELINES
+from graphshot.trainer.learner import BASELINES, Learner
+from graphshot.trainer.metrics import score_items
 
 DRAWS = 20
 
 
 def main() -> None:
     shared.header("Data", "Examples", "auto", "Numeric names", "Wrong names", *BASELINES)
-    for features in shared.feature_sets(__doc__):
-        learner = shared.learner_for(features)
-        items, numbers = learner.examples, np.arange(learner.examples.class_count)
-        shared.row(features.name, 0, shared.by_names(learner), *[""] * 4)
+    for rows in shared.feature_sets(__doc__):
+        by_names = shared.answers(shared.fit(rows, []), rows)[0]
+        shared.row(rows.name, 0, score_items("", by_names), *[""] * 4)
         for shots in (1, 5):
             runs = []
             for seed in range(DRAWS):
-                wrong = np.roll(numbers, 1 + seed % (len(numbers) - 1))
+                examples, rest = shared.draw(rows, shots, "even", seed)
+                wrong = np.roll(rows.classes, 1 + seed % (len(rows.classes) - 1))
                 rivals = [
-                    learner,
-                    shared.without_names(learner),
-                    shared.with_names_of(learner, wrong),
-                    *(replace(learner, method=method) for method in BASELINES),
+                    (rows, shared.AUTO),
+                    (shared.without_names(rows), shared.AUTO),
+                    (shared.renamed(rows, wrong), shared.AUTO),
+                    *((rows, Learner(method)) for method in BASELINES),
                 ]
-                split = draw(items, shots, seed)
-                runs.append([shared.are_right(one, *split).mean() for one in rivals])
+                runs.append(
+                    [
+                        shared.accuracy(shared.fit(one, examples, (), learner), one.select(rest))
+                        for one, learner in rivals
+                    ]
+                )
             shared.row("", shots, *map(shared.cell, np.transpose(runs)))
 
 

@@ -9,6 +9,7 @@ import numpy as np
 
 from graphshot.errors import GraphshotError
 from graphshot.pipeline.collection import Collection, embed, unit_length
+from graphshot.pipeline.media import mostly_videos
 from graphshot.trainer.baselines import class_means, ridge
 from graphshot.trainer.learner import Learner
 from graphshot.trainer.metrics import score_items
@@ -74,6 +75,10 @@ class Task:
         """The unlabelled rows, of which the baselines can use none."""
         return np.flatnonzero(self.labels < 0) if self.learner.method == "auto" else NO_ROWS
 
+    @cached_property
+    def video(self) -> bool:
+        return mostly_videos(self.collection.paths.tolist())
+
     def counts(self, rows: np.ndarray) -> np.ndarray:
         return np.bincount(self.labels[rows], minlength=len(self.classes))
 
@@ -88,7 +93,7 @@ class Task:
         classes = {
             n: d for (n, d), gone in zip(self.classes.items(), lost, strict=True) if not gone
         }
-        return self.learner.fit(part, part.labels, classes)
+        return self.learner.fit(part, part.labels, classes, self.video)
 
     def run(self, train: np.ndarray, test: np.ndarray) -> Trial:
         """The learner starts afresh, so that not even its calibration meets ``test``."""
