@@ -77,7 +77,9 @@ def answer(
     if isinstance(model, EventModel):
         timelines = timelines or [find_timeline(model, *clips) for clips in vectors.by_item()]
         return [_events(model, *pair, top) for pair in zip(paths, timelines, strict=True)]
-    probabilities, unsure = model.answer(vectors.pooled, np.array(hashes))
+    probabilities, unsure = model.answer(
+        vectors.by_file(model.settings, model.widths), np.array(hashes)
+    )
     ranking = np.argsort(-probabilities, axis=1, kind="stable")[:, :top]
     predictions = []
     for row, path in enumerate(paths):

@@ -12,6 +12,7 @@ from graphshot.errors import GraphshotError
 from graphshot.pipeline.backbones.registry import default_backbones
 from graphshot.pipeline.datasets import Listing, get_dataset, scan
 from graphshot.pipeline.items import Failure
+from graphshot.pipeline.media import is_image
 from graphshot.pipeline.sampling import choose_settings, is_current, parse_backbones
 from graphshot.pipeline.settings import Settings
 from graphshot.pipeline.store import FeatureSet, Store
@@ -19,6 +20,7 @@ from graphshot.pipeline.store.feature_set import Source, fingerprint
 from graphshot.pipeline.store.files import open_files
 from graphshot.pipeline.store.weights import share_weights
 from graphshot.pipeline.update import Update
+from graphshot.pipeline.video.stillness import STILL_CAMERA, cameras_are_still
 from graphshot.workers.updating import connector, run_update
 
 log = logging.getLogger(__name__)
@@ -80,8 +82,12 @@ def extract(
     rescan = partial(scan, dataset, root)
     listing = rescan()
     _describe(dataset, listing)
-    default = backbone or get_dataset(dataset).backbone or default_backbone(listing)
+    given = backbone or get_dataset(dataset).backbone
+    default = given or default_backbones(listing.mostly_videos)
     earlier = None if backbone else _earlier_set(store_url(store), dataset, listing, name, default)
+    if not (given or earlier or weights) and dataset == "folder" and _has_still_cameras(listing):
+        log.info("The camera stands still, so the features follow what moves (%s)", STILL_CAMERA)
+        default = STILL_CAMERA
     unset = {weights, clips, clip_frames, stride, fps} == {None}
     if earlier and unset and _can_go_on(earlier, precision):
         settings, name, calibrate = earlier.settings, name or earlier.name, False
@@ -126,8 +132,9 @@ def extract(
     )
 
 
-def default_backbone(listing: Listing) -> str:
-    return default_backbones(listing.mostly_videos)
+def _has_still_cameras(listing: Listing) -> bool:
+    videos = [listing.root / item.path for item in listing.items if not is_image(item.path)]
+    return listing.mostly_videos and cameras_are_still(videos)
 
 
 def _describe(dataset: str, listing: Listing) -> None:

@@ -135,5 +135,7 @@ def _with_supports(classifier: Model, listing: Listing, read: Callable[..., Any]
             raise GraphshotError(
                 "--support needs a folder of examples for each of two or more classes."
             )
-        vectors = gather([location for _, location in stored]).pooled
-    return classifier.with_supports(vectors, [item.label for item, _ in stored])
+        vectors = gather([location for _, location in stored])
+    return classifier.with_supports(
+        vectors.by_file(classifier.settings, classifier.widths), [item.label for item, _ in stored]
+    )

@@ -10,9 +10,8 @@ import numpy as np
 
 STEPS = 4
 STEPPED = ("mover", "motion")
-CHANGE_WEIGHT = 0.5
+REST_WEIGHT = 0.5
 FOLD = np.cos(np.pi * np.outer(np.arange(STEPS), np.arange(STEPS) + 0.5) / STEPS) / STEPS
-FOLD[1:] *= CHANGE_WEIGHT
 """Maps a clip's steps, of shape (STEPS, width), to the parts of its vector."""
 
 
@@ -44,3 +43,24 @@ def resample(vectors: np.ndarray, seconds: np.ndarray, edges: np.ndarray) -> np.
     before, after = order[places.astype(int)], order[np.ceil(places).astype(int)]
     share = (places % 1).astype(np.float32)[:, None]
     return vectors[before] * (1 - share) + vectors[after] * share
+
+
+def summarise(backbone: str, clips: np.ndarray, times: np.ndarray) -> np.ndarray:
+    """A stepped backbone's vector for a whole video."""
+    steps = resample(*unfold(backbone, clips, times), step_edges(times))
+    return (_summary(steps) @ steps).ravel()
+
+
+def _summary(steps: np.ndarray) -> np.ndarray:
+    """Weights of shape (STEPS, steps) that fold a whole video as ``FOLD`` does a clip.
+
+    A step counts by how unlike it is to the video's two ends, so that a brief action stands out
+    of a long wait. Part of the waiting is then taken away, and with it the person and the room.
+    """
+    place = (np.arange(len(steps)) + 0.5) / len(steps)
+    novelty = np.min([np.square(steps - end).sum(axis=1) for end in steps[[0, -1]]], axis=0)
+    action = np.sin(np.pi * place) * (novelty / (novelty.max() + 1e-12) + 1e-3)
+    rest = (1 - action / action.max()) ** 4 + 1e-6
+    action, rest = action / action.sum(), rest / rest.sum()
+    changes = np.cos(np.pi * np.outer(np.arange(1, STEPS), place)) / len(steps)
+    return np.vstack([action - REST_WEIGHT * rest, changes])

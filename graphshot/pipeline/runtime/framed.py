@@ -47,18 +47,20 @@ def clip_frames(total: Tensor, sampling: Settings, count: int | None) -> Tensor:
 
 def fit_pictures(pixels: Tensor, framing: Framing) -> Tensor:
     """``frame_image`` on (batch, height, width, 3): across, then down, rounding as Pillow does."""
-    shorter = _size(pixels, 1).minimum(_size(pixels, 2))
+    height, width = _size(pixels, 1), _size(pixels, 2)
+    fitted = height.maximum(width) if framing.letterbox else height.minimum(width)
     planes = pixels.permute(0, 3, 1, 2).float()
     for _ in range(2):
-        weights = _resampling(_size(planes, 3), shorter, framing)
+        weights = _resampling(_size(planes, 3), fitted, framing)
         planes = (planes @ weights).round().clamp(0, 255).transpose(2, 3)
     return planes.permute(0, 2, 3, 1)
 
 
-def _resampling(size: Tensor, shorter: Tensor, framing: Framing) -> Tensor:
+def _resampling(size: Tensor, fitted: Tensor, framing: Framing) -> Tensor:
     """The matrix (size, side) that scales and crops one axis. ONNX's own Resize cannot crop."""
     side = framing.side
-    scaled = framing.short_side * size // shorter if framing.short_side else torch.tensor(side)
+    length = side if framing.letterbox else framing.short_side
+    scaled = (length * size // fitted).clamp(min=1) if length else torch.tensor(side)
     step = size.float() / scaled
     centres = ((scaled - side) // 2 + torch.arange(side) + 0.5) * step
     x = (torch.arange(size)[:, None] + 0.5 - centres).abs() / step.clamp(min=1)  # type: ignore[call-overload]
@@ -67,7 +69,8 @@ def _resampling(size: Tensor, shorter: Tensor, framing: Framing) -> Tensor:
         weights = torch.where(x < 1, near, far * (x < 2))
     else:
         weights = (1 - x).clamp(min=0)
-    return weights / weights.sum(dim=0)
+    inside = (centres > 0) & (centres < size)  # A letterbox is black elsewhere.
+    return weights * inside / weights.sum(dim=0).clamp(min=1e-6)
 
 
 def _size(tensor: Tensor, axis: int) -> Tensor:

@@ -6,6 +6,10 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from graphshot.pipeline.collection import block_slices
+from graphshot.pipeline.settings import Settings
+from graphshot.pipeline.steps import STEPPED, summarise
+
 
 class Vectors(NamedTuple):
     """The vectors of some items. Each item's clips follow those of the item before."""
@@ -25,6 +29,15 @@ class Vectors(NamedTuple):
             np.concatenate(times, dtype=np.float64),
             np.array([len(item) for item in clips]),
         )
+
+    def by_file(self, settings: Sequence[Settings], widths: tuple[int, ...]) -> np.ndarray:
+        """What a classifier sees of each item: ``pooled``, with stepped backbones summarised."""
+        vectors = self.pooled.copy()
+        for one, columns in zip(settings, block_slices(widths), strict=True):
+            for row, (clips, times) in enumerate(self.by_item() if one.backbone in STEPPED else ()):
+                if len(clips) > 1 and times.any():
+                    vectors[row, columns] = summarise(one.backbone, clips[:, columns], times)
+        return vectors
 
     def take(self, rows: np.ndarray) -> Self:
         clips = clip_rows(self.counts, rows)
