@@ -36,29 +36,32 @@ def normalised(adjacency: Tensor) -> Tensor:
 
 
 def plain_loop(
-    model: Callable[[Tensor], tuple[Tensor, Tensor]],
+    model: Callable[[list[Tensor]], tuple[Tensor, list[Tensor]]],
     weights: list[Tensor],
     problem: Problem,
     recipe: TransferRecipe,
     betas: tuple[float, float],
 ) -> float:
-    """Algorithm 1 with dense matrices. ``model`` maps a graph to the loss and hidden vectors."""
-    branch = problem.graph.branches[0]
-    graph = normalised(torch.from_numpy(branch.adjacency))
-    order = ranked(torch.from_numpy(np.hstack(branch.views)))[1]
+    """Algorithm 1 with dense matrices. ``model`` maps graphs to the loss and hidden vectors."""
+    branches = problem.graph.branches
+    graphs = [normalised(torch.from_numpy(branch.adjacency)) for branch in branches]
+    orders = [ranked(torch.from_numpy(np.hstack(branch.views)))[1] for branch in branches]
     optimiser = torch.optim.Adam(weights, recipe.learning_rate, betas)
     for epoch in range(1, recipe.epochs + 1):
-        loss, hidden = model(graph)
-        near = (hidden - hidden[order[:, :2]].mean(1)).norm(dim=1)
-        far = (hidden - hidden[order[:, 8:14]].mean(1)).norm(dim=1)
-        loss = torch.lerp(loss, (near - far + recipe.margin).relu().mean(), recipe.triplet_weight)
+        (loss, outputs), triplets = model(graphs), []
+        for number, (hidden, order) in enumerate(zip(map(normalize, outputs), orders, strict=True)):
+            near = (hidden - hidden[order[:, :2]].mean(1)).norm(dim=1)
+            far = (hidden - hidden[order[:, 8:14]].mean(1)).norm(dim=1)
+            triplets.append((near - far + recipe.margin).relu().mean())
+            if recipe.update_every and epoch % recipe.update_every == 0:
+                cosines, nearest = ranked(hidden.detach())
+                kept = torch.zeros_like(cosines).scatter_(1, nearest[:, :5], 1)
+                edges = (cosines.relu() * kept.maximum(kept.T)).fill_diagonal_(1)
+                graphs[number] = normalised(edges)
+        loss = torch.lerp(loss, torch.stack(triplets).mean(), recipe.triplet_weight)
         optimiser.zero_grad()
         loss.backward()
         optimiser.step()
-        if recipe.update_every and epoch % recipe.update_every == 0:
-            cosines, nearest = ranked(hidden.detach())
-            kept = torch.zeros_like(cosines).scatter_(1, nearest[:, :5], 1)
-            graph = normalised((cosines.relu() * kept.maximum(kept.T)).fill_diagonal_(1))
     return loss.item()
 
 
@@ -66,10 +69,10 @@ def plain_default(problem: Problem, recipe: TransferRecipe, seed: int) -> float:
     """The default network as its equations read: on the vectors, with one solve an episode."""
     random, known = torch.Generator().manual_seed(seed), problem.known
     targets, views = torch.from_numpy(problem.targets), []
-    for branch in problem.graph.branches:
+    for number, branch in enumerate(problem.graph.branches):
         for view in map(torch.from_numpy, branch.views):
             own = normalize(view - view.mean(0))
-            views.append((own, normalised(torch.from_numpy(branch.adjacency)) @ own))
+            views.append((number, own, normalised(torch.from_numpy(branch.adjacency)) @ own))
     view_logits = torch.zeros(len(views), requires_grad=True)
     shares = torch.full((len(views) + 1,), kernel_gcn.NEIGHBOUR_LOGIT, requires_grad=True)
     log_kernel = torch.tensor([kernel_gcn.KERNEL_GAMMA, kernel_gcn.RIDGE]).log().requires_grad_()
@@ -77,13 +80,14 @@ def plain_default(problem: Problem, recipe: TransferRecipe, seed: int) -> float:
     def layer(own: Tensor, neighbours: Tensor, logit: Tensor) -> Tensor:
         return torch.hstack([(-logit).sigmoid().sqrt() * own, logit.sigmoid().sqrt() * neighbours])
 
-    def model(graph: Tensor) -> tuple[Tensor, Tensor]:
-        scales = view_logits.softmax(0).sqrt()
-        parts = [scales[i] * layer(*view, shares[i]) for i, view in enumerate(views)]
-        hidden = normalize(torch.hstack(parts))
-        output = normalize(layer(hidden, graph @ hidden, shares[-1]))[:known]
-        sharpness, ridge = log_kernel.exp()
-        kernel = (sharpness * (output @ output.T - 1)).exp()
+    def model(graphs: list[Tensor]) -> tuple[Tensor, list[Tensor]]:
+        scales, parts = view_logits.softmax(0).sqrt(), [[] for _ in graphs]
+        for i, (number, *view) in enumerate(views):
+            parts[number].append(scales[i] * layer(*view, shares[i]))
+        hidden = [*map(torch.hstack, parts)]
+        ends = [layer(h, graph @ h, shares[-1]) for h, graph in zip(hidden, graphs, strict=True)]
+        output, (gamma, ridge) = normalize(torch.hstack(ends))[:known], log_kernel.exp()
+        kernel = (gamma * (output @ output.T - 1)).exp()
         order, losses = torch.randperm(known, generator=random), []
         ways = min(kernel_gcn.WAYS, known // kernel_gcn.EPISODES)
         for held in order.split(ways)[: kernel_gcn.EPISODES]:
@@ -105,12 +109,13 @@ def plain_paper(problem: Problem, recipe: TransferRecipe, seed: int) -> float:
         for shape in pairwise((vectors.shape[1], *deep_gcn.WIDTHS, targets.shape[1]))
     ]
 
-    def model(graph: Tensor) -> tuple[Tensor, Tensor]:
+    def model(graphs: list[Tensor]) -> tuple[Tensor, list[Tensor]]:
+        graph = graphs[0]
         hidden = values = leaky_relu(given @ vectors @ weights[0], deep_gcn.SLOPE)
         for layer in weights[1:-1]:
             values = leaky_relu(graph @ values @ layer, deep_gcn.SLOPE)
         outputs = normalize(graph @ values @ weights[-1])[: problem.known]
-        return (outputs - targets).square().sum(1).mean(), normalize(hidden)
+        return (outputs - targets).square().sum(1).mean(), [hidden]
 
     return plain_loop(model, weights, problem, recipe, (0.9, 0.999))
 

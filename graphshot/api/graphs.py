@@ -13,6 +13,7 @@ from graphshot.kg.build import KINDS
 from graphshot.kg.files import write_graph
 from graphshot.kg.graph import Graph
 from graphshot.pipeline.atomic import replacing
+from graphshot.pipeline.spreadsheet import to_csv
 from graphshot.trainer.papers.transfer.options import TransferOptions
 from graphshot.trainer.papers.transfer.splits import require_known
 
@@ -56,8 +57,8 @@ def build_graph(
     if target and target.suffix.lower() == ".csv":
         from graphshot.kg import wordnet
 
-        text = wordnet.senses_csv(wordnet.choose_senses(source.features.classes, source.senses))
-        _write(target, lambda path: path.write_text(text, encoding="utf-8"))
+        senses = wordnet.choose_senses(source.features.classes, source.senses)
+        _write(target, lambda path: path.write_bytes(to_csv(wordnet.senses_table(senses))))
     elif target:
         _write(target, lambda path: write_graph(graph, path))
     return graph

@@ -16,7 +16,7 @@ from graphshot.pipeline.collection import Collection, block_slices, embed, unit_
 from graphshot.pipeline.store import FeatureSet, Store
 from graphshot.pipeline.store.feature_set import fingerprint
 
-VERSION = 2
+VERSION = 3
 """Part of every cached graph's name. Raise it when the same inputs give another graph."""
 Loader = Callable[[str], Collection]
 

@@ -9,6 +9,7 @@ import numpy as np
 
 from graphshot.errors import GraphshotError
 from graphshot.kg.adjacency import cosine_similarity, sparsify
+from graphshot.pipeline.collection import unit_length
 
 PRETRAINING = "pretraining:"
 """Starts the node name of a backbone's pretraining class, which a dataset's class may share."""
@@ -30,11 +31,19 @@ class Branch:
         return cls(name, views, sparsify(cosine_similarity(np.hstack(views))))
 
     @cached_property
-    def centred_cosines(self) -> list[np.ndarray]:
-        """Between the nodes in each view, less the direction that they all share."""
+    def cosines(self) -> np.ndarray:
+        return cosine_similarity(np.hstack(self.views))
+
+    @property
+    def centred_views(self) -> list[np.ndarray]:
+        """Each view at unit length again, less the direction that all its nodes share."""
         present = self.views[0].any(axis=1, keepdims=True)
         count = max(int(present.sum()), 1)
-        return [cosine_similarity((v - v.sum(axis=0) / count) * present) for v in self.views]
+        return [unit_length((view - view.sum(axis=0) / count) * present) for view in self.views]
+
+    @cached_property
+    def centred_cosines(self) -> list[np.ndarray]:
+        return [view @ view.T for view in self.centred_views]
 
     def reordered(self, rows: np.ndarray) -> Self:
         """The nodes at ``rows``. Row -1 gives a node with a zero vector and no neighbour."""

@@ -14,6 +14,8 @@ from graphshot.pipeline.settings import Settings
 
 VISUAL_TEXT = Settings("xclip")
 """Its text tower was trained against pictures, so it knows which names look alike."""
+PROMPTS = ("{}", "a video of a person doing {}.")
+"""Every name is read as a thing and as an action. Training finds how much each reading tells."""
 NEUTRAL_VERB, NEUTRAL_NOUN = "do", "something"
 FUNCTION_WORDS = frozenset(
     {"a", "an", "and", "at", "down", "in", "into", "not", "of", "on", "or", "out", "the", "to"}
@@ -36,9 +38,9 @@ def node_words(name: str, description: str = "") -> tuple[str, str]:
 
 def action_branch(phrases: Sequence[str], sentences: Sequence[str], visual_text: bool) -> Branch:
     views = [sentence_vectors(sentences)]
-    if visual_text:
+    for prompt in PROMPTS if visual_text else ():
         # All of this encoder's vectors share one strong direction, which says nothing.
-        vectors = text_vectors(VISUAL_TEXT, phrases)
+        vectors = text_vectors(VISUAL_TEXT, [prompt.format(phrase) for phrase in phrases])
         views.append(unit_length(vectors - vectors.mean(axis=0)))
     return Branch.from_views("a-kg", *views)
 

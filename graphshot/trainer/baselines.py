@@ -5,7 +5,6 @@ import numpy as np
 from graphshot.pipeline.collection import unit_length
 
 RIDGE = 0.1
-SHARPNESS = 3.0
 NEAREST_CLASSES = 5
 
 
@@ -18,17 +17,19 @@ def class_means(vectors: np.ndarray, labels: np.ndarray, classes: int) -> np.nda
     return csr_array((share, (labels[items], items)), shape=(classes, len(vectors))) @ vectors
 
 
-def ridge(vectors: np.ndarray, labels: np.ndarray, classes: int) -> np.ndarray:
+def ridge(
+    vectors: np.ndarray, labels: np.ndarray, classes: int, penalty: float = RIDGE
+) -> np.ndarray:
     """Ridge regression to one-hot labels, solved on the smaller side of ``vectors``."""
     targets = np.eye(classes, dtype=vectors.dtype)[labels]
     if len(vectors) < vectors.shape[1]:
-        return _solve(vectors @ vectors.T, targets).T @ vectors
-    return _solve(vectors.T @ vectors, vectors.T @ targets).T
+        return _solve(vectors @ vectors.T, targets, penalty).T @ vectors
+    return _solve(vectors.T @ vectors, vectors.T @ targets, penalty).T
 
 
 def kernel_ridge(known: np.ndarray, targets: np.ndarray, unknown: np.ndarray) -> np.ndarray:
-    """Regress from unit-length class vectors to classifiers, with the kernel exp(3 (cos − 1))."""
-    kernel = np.exp(SHARPNESS * (known @ np.vstack([known, unknown]).T - 1))
+    """Regress from unit-length class vectors to classifiers, with the kernel exp(cos − 1)."""
+    kernel = np.exp(known @ np.vstack([known, unknown]).T - 1)
     return unit_length(_solve(kernel[:, : len(known)], kernel[:, len(known) :]).T @ targets)
 
 
@@ -39,5 +40,5 @@ def borrowed_means(known: np.ndarray, targets: np.ndarray, unknown: np.ndarray) 
     return unit_length((np.maximum(cosines, 0) * (cosines >= threshold)) @ targets)
 
 
-def _solve(gram: np.ndarray, values: np.ndarray) -> np.ndarray:
-    return np.linalg.solve(gram + RIDGE * np.eye(len(gram), dtype=gram.dtype), values)
+def _solve(gram: np.ndarray, values: np.ndarray, penalty: float = RIDGE) -> np.ndarray:
+    return np.linalg.solve(gram + penalty * np.eye(len(gram), dtype=gram.dtype), values)

@@ -1,11 +1,12 @@
 """Opening the store, and the KG service, for runs on class graphs."""
 
 import logging
-from dataclasses import fields
+from dataclasses import fields, replace
 from functools import cache
 from typing import Self
 
 from graphshot.api.stores import load_current
+from graphshot.api.training.labels import gather_labels
 from graphshot.api.training.options import TrainOptions
 from graphshot.kg.build import GraphRequest, build_graph
 from graphshot.kg.graph import Graph
@@ -30,6 +31,10 @@ class Experiment(experiment.Experiment):
         features = load_current(name, store=options.store, device=options.device, broker=broker)
         with store.files.explaining_errors():
             fetch_weights(store.files, features.settings)
+        found = gather_labels(
+            features, store=options.store, table=options.labels, classes=own.classes
+        )
+        features = replace(found.collection, labels=found.labels.names(features))
         load = cache(lambda other: features if other == name else store.load(other))
 
         def build(request: GraphRequest) -> Graph:
@@ -40,7 +45,9 @@ class Experiment(experiment.Experiment):
             return build_graph(store, request, load)
 
         kinetics = _kinetics(store, features) if own.supports else None
-        return cls(GraphSource(features, own, build, load(kinetics) if kinetics else None))
+        return cls(
+            GraphSource(features, own, build, found.classes, load(kinetics) if kinetics else None)
+        )
 
 
 def _kinetics(store: Store, own: Collection) -> str | None:

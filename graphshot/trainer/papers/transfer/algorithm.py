@@ -1,21 +1,26 @@
 """Algorithm 1 of Ghosh et al.: train a GCN, and rebuild its graph from its hidden vectors."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from typing import TypeVar
 
 import numpy as np
 import torch
 from torch import Tensor
 from torch.optim.adam import adam
 
-from graphshot.kg.adjacency import cosine_similarity, normalise
-from graphshot.kg.graph import Branch
-from graphshot.trainer.papers.transfer.equations import Triplets, triplet_loss, update_graph
+from graphshot.kg.adjacency import normalise
+from graphshot.trainer.papers.transfer.equations import (
+    Triplets,
+    to_cosines,
+    triplet_loss,
+    update_graph,
+)
 from graphshot.trainer.papers.transfer.problem import Problem
 from graphshot.trainer.papers.transfer.recipes import TransferRecipe
 
 Graphs = list[np.ndarray]
-"""The normalised adjacencies that GCN₂ runs on, the lead branch's last."""
+"""A normalised adjacency for each branch."""
 
 
 class AdaptiveGcn(torch.nn.Module, ABC):
@@ -23,15 +28,17 @@ class AdaptiveGcn(torch.nn.Module, ABC):
 
     layers: int
     betas = (0.9, 0.999)
+    loss: float
 
-    def __init__(self, problem: Problem, recipe: TransferRecipe, adaptive: list[Branch]) -> None:
+    def __init__(self, problem: Problem, recipe: TransferRecipe) -> None:
         super().__init__()
-        self.problem, self.recipe, self.adaptive = problem, recipe, adaptive
-        self.given = [self.input_graph(branch) for branch in adaptive]
-
-    def input_graph(self, branch: Branch) -> np.ndarray:
-        alone = not self.recipe.use_edges
-        return np.eye(len(branch.adjacency), dtype="f4") if alone else normalise(branch.adjacency)
+        self.problem, self.recipe = problem, recipe
+        self.given = [
+            normalise(own.adjacency) if recipe.use_edges else np.eye(len(own.adjacency), dtype="f4")
+            for own in problem.graph.branches
+        ]
+        self.history = [self.given]
+        """The input graphs, then those after each update."""
 
     def node_weights(self) -> Tensor:
         """Each known node's weight in the task loss."""
@@ -39,82 +46,66 @@ class AdaptiveGcn(torch.nn.Module, ABC):
         weights[: self.problem.training] = 1
         return weights
 
-    def updated_graphs(self, cosines: list[Tensor]) -> Graphs:
-        return [
-            update_graph(own.detach().cpu().numpy(), given, self.recipe)
-            for own, given in zip(cosines, self.given, strict=True)
+    def update_graphs(self, products: Sequence[Tensor | np.ndarray]) -> None:
+        """From the inner products of the nodes' vectors: each branch's own, or one set for all."""
+        cosines = [to_cosines(torch.as_tensor(own).detach()).cpu().numpy() for own in products]
+        graphs = [
+            update_graph(cosines[number % len(cosines)], given, self.recipe)
+            for number, given in enumerate(self.given)
         ]
+        self.history.append(graphs)
+        self.use_graphs(graphs)
 
     @abstractmethod
     def use_graphs(self, graphs: Graphs) -> None: ...
 
     @abstractmethod
-    def forward(self, with_cosines: bool) -> tuple[Tensor, list[Tensor]]:
-        """The task loss and, if asked, the hidden vectors' cosines in each adaptive branch."""
+    def forward(self, with_hidden: bool) -> tuple[Tensor, list[Tensor]]:
+        """The task loss and, if asked, the inner products of each branch's hidden vectors."""
 
     @abstractmethod
-    def classifiers(self, without: int | None = None) -> tuple[np.ndarray, np.ndarray]:
-        """The test classes' weights and biases. ``without`` is a node whose edges were cut."""
+    def directions(self, without: int | None = None) -> np.ndarray:
+        """A unit-length row for each test class. ``without`` is a node whose edges were cut."""
 
 
-@dataclass(frozen=True)
-class TrainedGcn:
-    network: AdaptiveGcn
-    history: list[Graphs]
-    """The input graphs, then those after each update."""
-    loss: float
+Gcn = TypeVar("Gcn", bound=AdaptiveGcn)
 
 
-def train_network(network: AdaptiveGcn) -> TrainedGcn:
-    recipe, history = network.recipe, [network.given]
+def train_network(network: Gcn) -> Gcn:
+    recipe = network.recipe
     network.use_graphs(network.given)
-    triplets = [
-        Triplets.by_rank(cosine_similarity(np.hstack(branch.views)), recipe)
-        for branch in network.adaptive
-        if recipe.triplet_weight
-    ]
-    optimiser = _Adam(network)
+    branches = network.problem.graph.branches if recipe.triplet_weight else ()
+    triplets = [Triplets.by_rank(branch.cosines, recipe) for branch in branches]
+    optimiser = Adam(network.parameters(), recipe.learning_rate, network.betas)
     for epoch in range(1, recipe.epochs + 1):
         # An update at the very end would leave GCN₂ on a graph that it never trained with.
         updates = epoch < recipe.epochs and epoch % (recipe.update_every or recipe.epochs) == 0
-        loss, cosines = network(with_cosines=updates or bool(triplets))
+        loss, hidden = network(with_hidden=updates or bool(triplets))
         if triplets:
-            pairs = zip(cosines, triplets, strict=True)
+            pairs = zip(hidden, triplets, strict=True)
             triplet = torch.stack([triplet_loss(*pair, recipe.margin) for pair in pairs]).mean()
             loss = torch.lerp(loss, triplet, recipe.triplet_weight)
         optimiser.step(loss)
         if updates:
-            history.append(network.updated_graphs(cosines))
-            network.use_graphs(history[-1])
-    return TrainedGcn(network, history, loss.item())
+            network.update_graphs(hidden)
+    network.loss = loss.item()
+    return network
 
 
-class _Adam:
+class Adam:
     """Torch's Adam step. Its optimiser class imports the compiler: 1.3 s, more than training."""
 
-    def __init__(self, network: AdaptiveGcn) -> None:
-        self.network = network
-        self.parameters: list[Tensor] = list(network.parameters())
-        self.means = [torch.zeros_like(parameter) for parameter in self.parameters]
-        self.squares = [torch.zeros_like(parameter) for parameter in self.parameters]
-        self.steps = [parameter.new_zeros(()) for parameter in self.parameters]
+    def __init__(
+        self, weights: Iterable[Tensor], rate: float, betas: tuple[float, float] = (0.9, 0.999)
+    ) -> None:
+        self.weights = [*weights]
+        self.moments = [[*map(torch.zeros_like, self.weights)] for _ in range(2)]
+        self.steps = [own.new_zeros(()) for own in self.weights]
+        self.settings: dict = {"lr": rate, "beta1": betas[0], "beta2": betas[1], "eps": 1e-8}
+        self.settings |= {"weight_decay": 0, "fused": True, "amsgrad": False, "maximize": False}
 
     def step(self, loss: Tensor) -> None:
-        gradients = torch.autograd.grad(loss, self.parameters, materialize_grads=True)
+        gradients = torch.autograd.grad(loss, self.weights, materialize_grads=True)
         with torch.no_grad():
-            adam(
-                self.parameters,
-                [gradient.contiguous() for gradient in gradients],
-                self.means,
-                self.squares,
-                [],
-                self.steps,
-                fused=True,
-                amsgrad=False,
-                beta1=self.network.betas[0],
-                beta2=self.network.betas[1],
-                lr=self.network.recipe.learning_rate,
-                weight_decay=0,
-                eps=1e-8,
-                maximize=False,
-            )
+            contiguous, (means, squares) = [own.contiguous() for own in gradients], self.moments
+            adam(self.weights, contiguous, means, squares, [], self.steps, **self.settings)

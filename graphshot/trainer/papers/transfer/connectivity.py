@@ -33,8 +33,7 @@ def gcn_connectivity(
 
     def score(without: int | None) -> float:
         network.use_graphs([g if without is None else disconnect(g, without) for g in graphs])
-        weights, bias = network.classifiers(without)
-        return float(weights[label] @ feature + bias[label])
+        return float(network.directions(without)[label] @ feature)
 
     changed = np.array([score(node) for node in nodes])
     return np.abs(score(None) - changed)

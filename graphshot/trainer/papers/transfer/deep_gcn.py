@@ -29,9 +29,8 @@ class DeepGcn(AdaptiveGcn):
     def __init__(
         self, problem: Problem, recipe: TransferRecipe, seed: int, device: str = "cpu"
     ) -> None:
-        branches = sorted(problem.graph.branches, key=lambda b: b is problem.lead_branch)
-        super().__init__(problem, recipe, branches)
-        random = torch.Generator().manual_seed(seed)
+        super().__init__(problem, recipe)
+        branches, random = problem.graph.branches, torch.Generator().manual_seed(seed)
 
         def layer(inputs: int, outputs: int) -> Parameter:
             weights = torch.empty(inputs, outputs)
@@ -65,18 +64,19 @@ class DeepGcn(AdaptiveGcn):
             for weights in rest:
                 values = graph_convolution(self.graphs[number], values, weights)
             ends.append(values)
-        fused = self.graphs[-1] @ (torch.hstack(ends) @ self.fusion.to(self.precision))
+        fused = self.graphs[self.problem.lead] @ (
+            torch.hstack(ends) @ self.fusion.to(self.precision)
+        )
         return hidden, normalize(fused.float())
 
-    def forward(self, with_cosines: bool) -> tuple[Tensor, list[Tensor]]:
+    def forward(self, with_hidden: bool) -> tuple[Tensor, list[Tensor]]:
         hidden, outputs = self._run()
         weights = self.node_weights().to(self.device)
         loss = regression_loss(outputs[: self.problem.known], self.targets, weights)
         sources = [outputs] * len(hidden) if self.recipe.update_from_output else hidden
-        units = [normalize(source.float()) for source in sources if with_cosines]
+        units = [normalize(source.float()) for source in sources if with_hidden]
         return loss, [unit @ unit.T for unit in units]
 
     @torch.no_grad()
-    def classifiers(self, without: int | None = None) -> tuple[np.ndarray, np.ndarray]:
-        weights = self._run()[1][self.problem.known :].cpu().numpy()
-        return weights, -weights @ self.problem.centre
+    def directions(self, without: int | None = None) -> np.ndarray:
+        return self._run()[1][self.problem.known :].cpu().numpy()

@@ -13,6 +13,12 @@ from graphshot.trainer.papers.transfer.recipes import TransferRecipe
 TEMPERATURE = 1 / 15
 
 
+def to_cosines(products: Tensor) -> Tensor:
+    """The inner products of the same vectors, scaled to unit length."""
+    scale = products.diagonal().clamp(min=1e-12).rsqrt()
+    return products * torch.outer(scale, scale)
+
+
 def update_graph(cosines: np.ndarray, given: np.ndarray, recipe: TransferRecipe) -> np.ndarray:
     """The graph of the hidden vectors' cosines (eq. 3), mixed with the input graph (eq. 4).
 
@@ -48,8 +54,9 @@ def distance_to_mean(cosines: Tensor, members: Tensor) -> Tensor:
     return (products @ signs @ signs).clamp(min=1e-8).sqrt()
 
 
-def triplet_loss(cosines: Tensor, triplets: Triplets, margin: float) -> Tensor:
-    """max(dᴾ − dᴺ + α, 0) (eq. 6), averaged over the nodes."""
+def triplet_loss(products: Tensor, triplets: Triplets, margin: float) -> Tensor:
+    """max(dᴾ − dᴺ + α, 0) (eq. 6) between unit-length vectors, averaged over the nodes."""
+    cosines = to_cosines(products)
     near = distance_to_mean(cosines, triplets.positives)
     far = distance_to_mean(cosines, triplets.negatives)
     return (near - far + margin).relu().mean()

@@ -1,10 +1,13 @@
 """Mean class accuracy, with its interval."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from statistics import harmonic_mean
 
 import numpy as np
 
-from graphshot.trainer.metrics import class_weights, score_items
+from graphshot.trainer.metrics import class_weights, score_items, score_runs
 from graphshot.trainer.results import Score
 
 SUBSETS = 10
@@ -19,17 +22,40 @@ class Tally:
     labels: np.ndarray
     groups: np.ndarray
 
+    @cached_property
+    def parts(self) -> list["Tally"]:
+        """The training classes' queries, whose labels are negative, if any; then the others."""
+        sides = (self.labels < 0, self.labels >= 0)
+        return [Tally(self.correct[s], self.labels[s], self.groups[s]) for s in sides if s.any()]
+
     @property
     def accuracy(self) -> float:
-        return float(class_weights(self.labels) @ self.correct)
+        """The mean over classes, or the harmonic mean of both parts'."""
+        return harmonic_mean([float(class_weights(p.labels) @ p.correct) for p in self.parts])
 
     def score(self, method: str) -> Score:
-        return score_items(method, self.correct, self.labels, self.groups)
+        scores = [
+            score_items(method, part.correct, part.labels, part.groups) for part in self.parts
+        ]
+        mean, low, high = map(
+            harmonic_mean, zip(*((s.mean, s.low, s.high) for s in scores), strict=True)
+        )
+        return Score.between(method, mean, low, high)
 
     def by_class(self, classes: int) -> np.ndarray:
-        """In percent, and NaN for a class without queries."""
-        right, total = (np.bincount(self.labels, w, classes) for w in (self.correct, None))
+        """For the test classes, in percent. NaN for a class without queries."""
+        test = self.parts[-1]
+        right, total = (np.bincount(test.labels, w, classes) for w in (test.correct, None))
         return 100 * right / np.where(total, total, np.nan)
+
+
+def paired_lead(ours: Sequence[Tally], theirs: Sequence[Tally], by_seed: bool) -> Score:
+    """The difference on the same runs, with its interval over the seeds or over the classes."""
+    if by_seed:
+        return score_runs("", [a.accuracy - b.accuracy for a, b in zip(ours, theirs, strict=True)])
+    classes = ours[0].labels.max() + 1
+    first, second = (np.mean([t.by_class(classes) for t in own], axis=0) for own in (ours, theirs))
+    return score_runs("", (first - second)[~np.isnan(first)] / 100)
 
 
 def subset_tally(logits: np.ndarray, labels: np.ndarray, groups: np.ndarray, seed: int) -> Tally:

@@ -9,7 +9,7 @@ from graphshot.kg.picture import draw_graph, draw_star, new_figure, node_label, 
 from graphshot.trainer.papers.transfer.connectivity import gcn_connectivity, linear_connectivity
 
 if TYPE_CHECKING:
-    from graphshot.trainer.papers.transfer.algorithm import TrainedGcn
+    from graphshot.trainer.papers.transfer.algorithm import AdaptiveGcn
 
 MAX_BARS, FOCUS_CLASSES, SPOKES = 32, 6, 6
 MAX_CONNECTIVITY_NODES = 1_500
@@ -17,20 +17,23 @@ MAX_CONNECTIVITY_NODES = 1_500
 
 
 def draw_updates(
-    trained: "TrainedGcn", queries: np.ndarray, labels: np.ndarray
+    network: "AdaptiveGcn", queries: np.ndarray, labels: np.ndarray
 ) -> dict[str, bytes]:
-    """Figures 4 and 5 by file name, for the test classes whose edges changed most."""
-    problem = trained.network.problem
+    """Figures 4 and 5 by file name, for the test classes whose edges changed most.
+
+    ``queries`` are in the space of the network's targets.
+    """
+    problem = network.problem
     nodes, test = problem.graph.nodes, slice(problem.known, None)
-    before, after = trained.history[0][-1], trained.history[-1][-1]
+    before, after = network.history[0][problem.lead], network.history[-1][problem.lead]
     changed = np.argsort(-np.abs(after[test] - before[test]).sum(axis=1), kind="stable")
     focus = [nodes[test][label] for label in changed[:FOCUS_CLASSES]]
-    panels = {"Input graph": before, f"After {len(trained.history) - 1} updates": after}
+    panels = {"Input graph": before, f"After {len(network.history) - 1} updates": after}
     figures = {"graph-updates.png": draw_graph(nodes, panels, focus)}
     if len(nodes) <= MAX_CONNECTIVITY_NODES:
         label = next(label for label in changed if label in labels)
         feature = queries[labels == label].mean(axis=0)
-        figures["connectivity.png"] = draw_connectivity(trained, label, feature)
+        figures["connectivity.png"] = draw_connectivity(network, label, feature)
     return figures
 
 
@@ -53,14 +56,13 @@ def draw_class_accuracy(classes: Sequence[str], percent: Mapping[str, np.ndarray
     return to_png(figure)
 
 
-def draw_connectivity(trained: "TrainedGcn", label: int, feature: np.ndarray) -> bytes:
+def draw_connectivity(network: "AdaptiveGcn", label: int, feature: np.ndarray) -> bytes:
     """Figure 5, for one test class and a feature of it. Weights are shares of those shown."""
-    network = trained.network
     nodes, node = network.problem.graph.nodes, network.problem.known + label
     figure = new_figure(13, 6)
-    stages = {"input graph": trained.history[0], "updated graph": trained.history[-1]}
+    stages = {"input graph": network.history[0], "updated graph": network.history[-1]}
     for column, (stage, graphs) in enumerate(stages.items()):
-        reach = linear_connectivity(graphs[-1], node, network.layers)
+        reach = linear_connectivity(graphs[network.problem.lead], node, network.layers)
         near = [other for other in np.argsort(-reach)[: SPOKES + 1] if other != node][:SPOKES]
         kinds = {
             "GCN-based": gcn_connectivity(network, graphs, label, feature, near),

@@ -12,7 +12,7 @@ from graphshot.errors import GraphshotError
 from graphshot.kg.build import KINDS, GraphRequest
 from graphshot.kg.files import read_graph, read_text_vectors
 from graphshot.kg.graph import PRETRAINING, Graph, fuse
-from graphshot.kg.names import class_phrase, read_classes
+from graphshot.kg.names import class_phrase
 from graphshot.kg.pretraining import pretraining_rows, twins
 from graphshot.pipeline.collection import Collection
 from graphshot.trainer.papers.transfer.draws import pick_examples
@@ -28,10 +28,11 @@ class GraphSource:
         features: Collection,
         options: TransferOptions,
         build: Callable[[GraphRequest], Graph],
+        descriptions: dict[str, str],
         kinetics: Collection | None = None,
     ) -> None:
         self.features, self.options, self.kinetics, self._build = features, options, kinetics, build
-        self.descriptions = read_classes(options.classes) if options.classes else {}
+        self.descriptions = descriptions
         self.pretraining = pretraining_rows(features.settings, features.widths)
         self._built: dict[str, tuple[GraphRequest, Graph]] = {}
         reads_words = "vn-kg" in options.graphs or self.reads_names
@@ -53,20 +54,25 @@ class GraphSource:
 
         return read_senses(self.options.senses, [*self.features.classes, *self.descriptions])
 
+    def twins(self, split: Split) -> tuple[str, ...]:
+        """The pretraining classes that are test classes in other words."""
+        return (
+            (*twins(self.pretraining, split.test, self.features.dataset),)
+            if self.pretraining
+            else ()
+        )
+
     def split(self, seed: int = 0) -> Split:
         """With its pretraining classes to leave out settled."""
-        split = choose_split(self.options.split, self.features, seed, self.descriptions)
+        split = choose_split(self.options.class_split, self.features, seed, self.descriptions)
         if split.exclude_pretraining is None or not self.pretraining:
-            excluded = self.pretraining and twins(
-                self.pretraining, split.test, self.features.dataset
-            )
-            return replace(split, exclude_pretraining=tuple(excluded))
+            return replace(split, exclude_pretraining=self.twins(split))
         context = f"{split.name} excludes the pretraining class"
         require_known(split.exclude_pretraining, self.pretraining, context)
         return split
 
-    def graph(self, split: Split, labels: np.ndarray, seed: int = 0) -> Graph:
-        """The fused graph, with nodes in a problem's order. V-KG reads rows with ``labels``."""
+    def graph(self, split: Split, labels: np.ndarray, rows: np.ndarray, seed: int = 0) -> Graph:
+        """The fused graph, with nodes in a problem's order. V-KG reads only ``rows``."""
         request = GraphRequest(
             kind="",
             features=self.features.name,
@@ -75,7 +81,9 @@ class GraphSource:
         )
         graph = fuse(
             [
-                self._visual(replace(request, kind=kind), split, labels, seed)
+                self._visual(
+                    replace(request, kind=kind), split, _by_name(split.classes, labels, rows), seed
+                )
                 if kind == "v-kg"
                 else self._without_items(replace(request, kind=kind))
                 for kind in self.options.graphs
@@ -99,8 +107,9 @@ class GraphSource:
         self._built[kind] = request, graph
         return graph
 
-    def _visual(self, request: GraphRequest, split: Split, labels: np.ndarray, seed: int) -> Graph:
-        examples = self._examples(labels, split.classes, seed)
+    def _visual(
+        self, request: GraphRequest, split: Split, examples: dict[str, list[int]], seed: int
+    ) -> Graph:
         request = replace(request, examples=examples, test=list(split.test))
         if self.kinetics and self.pretraining:
             names, numbers = np.unique(self.kinetics.labels, return_inverse=True)
@@ -109,14 +118,15 @@ class GraphSource:
             request = replace(
                 request,
                 pretraining_features=self.kinetics.name,
-                pretraining_examples=self._examples(numbers, nodes, seed),
+                pretraining_examples=_by_name(
+                    nodes, numbers, pick_examples(numbers, self.options.supports, seed)
+                ),
             )
         return self._build(request)
 
-    def _examples(
-        self, labels: np.ndarray, names: Sequence[str], seed: int
-    ) -> dict[str, list[int]]:
-        examples = defaultdict(list)
-        for row in pick_examples(labels, self.options.supports, seed).tolist():
-            examples[names[labels[row]]].append(row)
-        return dict(examples)
+
+def _by_name(names: Sequence[str], labels: np.ndarray, rows: np.ndarray) -> dict[str, list[int]]:
+    examples = defaultdict(list)
+    for row in rows.tolist():
+        examples[names[labels[row]]].append(row)
+    return dict(examples)

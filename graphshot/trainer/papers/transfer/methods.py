@@ -1,116 +1,200 @@
 """The methods of the transfer protocol. Each gives a linear classifier of the test classes."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
 
+from graphshot.errors import GraphshotError
 from graphshot.pipeline.collection import unit_length
 from graphshot.trainer import baselines
 from graphshot.trainer.linear import softmax
+from graphshot.trainer.papers.transfer.clip_graph import ClipGraph
 from graphshot.trainer.papers.transfer.problem import Problem
 from graphshot.trainer.papers.transfer.recipes import TransferRecipe
 
 if TYPE_CHECKING:
-    from graphshot.trainer.papers.transfer.algorithm import TrainedGcn
+    from graphshot.trainer.papers.transfer.algorithm import AdaptiveGcn
 
+PROPAGATED = "ridge+propagation"
+RIVALS = ("eszsl", "dem", "ts-gcn")
 HEAD_STEPS, HEAD_BATCH, HEAD_RATE = 200, 256, 10.0
-MARGIN = 12.0
-REFINEMENTS = 10
+MAX_METRIC_CLASSES, MAX_METRIC_ROWS = 100, 4096
+SUPPORT_RIDGE = 2.0
+FIRST_COUNT = 2
+"""How many unlabelled clips a class's first direction counts as, besides its supports."""
 
 
 @dataclass(frozen=True)
 class LinearHead:
     weights: np.ndarray
     bias: np.ndarray
-    trained: "TrainedGcn | None" = None
+    network: "AdaptiveGcn | None" = None
 
     def logits(self, vectors: np.ndarray) -> np.ndarray:
         return vectors @ self.weights.T + self.bias
 
-    def sharpened(self) -> "LinearHead":
-        """Scaled so that the softmax is about as sure however close the classes' rows lie."""
-        spread = np.square(self.weights - self.weights.mean(axis=0)).sum(axis=1).mean()
-        scale = np.float32(MARGIN * np.linalg.norm(self.weights, axis=1).mean() / max(spread, 1e-6))
-        return replace(self, weights=scale * self.weights, bias=scale * self.bias)
-
 
 @dataclass(frozen=True)
 class TransferLearner:
-    """One seed's problem, with every row's embedded vector and the labels of its draw."""
+    """One seed's problem, with every row's embedded vector, label in the draw, and group."""
 
     problem: Problem
     vectors: np.ndarray
     labels: np.ndarray
+    groups: np.ndarray
     seed: int
     device: str = "cpu"
+    unlabelled: np.ndarray = field(default_factory=lambda: np.empty(0, dtype=int))
+    """Rows of the test classes that may be read without their labels."""
 
     def fit(self, method: str | TransferRecipe) -> LinearHead:
-        """``class-mean``, ``ridge``, ``names``, or the GCN of a recipe."""
+        """The GCN of a recipe, or a baseline or rival by its name."""
         if isinstance(method, TransferRecipe):
             return self._gcn(method)
         problem = self.problem
+        if method == PROPAGATED:
+            return self._propagated(self.fit("ridge"))
         if method == "names" and problem.names is not None:
             return self._centred(problem.names[problem.known :])
-        return self._from_supports(method) if problem.shots else self._from_graph(method)
+        if method not in ("class-mean", "ridge", *RIVALS):
+            raise GraphshotError(f"There is no method {method!r} for these features and graphs.")
+        return self._from_graph(method) if problem.examples is None else self._from_supports(method)
+
+    @cached_property
+    def training_head(self) -> LinearHead:
+        """The classifier of the training classes."""
+        return self._head(self._whitened.targets[: self.problem.training])
+
+    def in_space_of(self, network: "AdaptiveGcn", vectors: np.ndarray) -> np.ndarray:
+        """The vectors as the network's directions meet them."""
+        offsets = vectors - self.problem.centre
+        return self._whiten(offsets) if network.problem is self._whitened else offsets
+
+    @cached_property
+    def _whitening(self) -> np.ndarray | None:
+        from graphshot.trainer.papers.transfer.whitening import fit_whitening
+
+        random, rows = np.random.default_rng(self.seed), self._training_rows
+        classes = random.permutation(self.problem.training)  # Of many classes, some are enough.
+        rows = random.permutation(rows[classes[self.labels[rows]] < MAX_METRIC_CLASSES])
+        rows = rows[:MAX_METRIC_ROWS]
+        labels = np.unique(classes[self.labels[rows]], return_inverse=True)[1]
+        return fit_whitening(self.vectors[rows] - self.problem.centre, labels, self.groups[rows])
+
+    @cached_property
+    def _whitened(self) -> Problem:
+        return self.problem if self._whitening is None else self.problem.mapped(self._whitening)
+
+    def _whiten(self, offsets: np.ndarray) -> np.ndarray:
+        return offsets if self._whitening is None else offsets @ self._whitening
+
+    def _head(self, directions: np.ndarray) -> LinearHead:
+        """The classifier by cosine to whitened directions."""
+        return self._centred(
+            directions if self._whitening is None else directions @ self._whitening.T
+        )
+
+    @cached_property
+    def paper_problem(self) -> Problem:
+        """The paper's targets are the rows of a softmax layer fitted on the training classes."""
+        problem, rows, random = self.problem, self._training_rows, np.random.default_rng(self.seed)
+        head = np.zeros_like(problem.targets[: problem.training])
+        for _ in range(HEAD_STEPS):
+            batch = random.choice(rows, min(HEAD_BATCH, len(rows)), replace=False)
+            inputs = unit_length(self.vectors[batch] - problem.centre)
+            errors = softmax(inputs @ head.T)
+            errors[np.arange(len(batch)), self.labels[batch]] -= 1
+            head -= HEAD_RATE * problem.training / len(batch) * (errors.T @ inputs)
+        targets = np.vstack([unit_length(head), problem.targets[problem.training :]])
+        return replace(problem, targets=targets)
+
+    @property
+    def _training_rows(self) -> np.ndarray:
+        return np.flatnonzero((self.labels >= 0) & (self.labels < self.problem.training))
+
+    @cached_property
+    def _clips(self) -> ClipGraph:
+        points = self._whiten(self.vectors[self.unlabelled] - self.problem.centre)
+        return ClipGraph(unit_length(points), len(self.problem.graph.nodes) - self.problem.known)
 
     def _gcn(self, recipe: TransferRecipe) -> LinearHead:
         from graphshot.trainer.papers.transfer.algorithm import train_network
         from graphshot.trainer.papers.transfer.deep_gcn import DeepGcn
         from graphshot.trainer.papers.transfer.kernel_gcn import train_kernel_gcn
+        from graphshot.trainer.papers.transfer.rivals import Glcn
 
-        if recipe.network == "kernel":
-            trained = train_kernel_gcn(self.problem, recipe, self.seed)
+        if recipe.network != "kernel":
+            kind = Glcn if recipe.network == "glcn" else DeepGcn
+            deep = train_network(kind(self.paper_problem, recipe, self.seed, self.device))
+            return replace(self._propagated(self._centred(deep.directions())), network=deep)
+        if self.problem.examples is None and not len(self.unlabelled):
+            # Predicted directions are too rough to gain from whitening.
+            network = train_kernel_gcn(self.problem, recipe, self.seed)
+            return replace(self._centred(network.directions()), network=network)
+        network = train_kernel_gcn(self._whitened, recipe, self.seed)
+        if recipe.update_every and len(self.unlabelled):
+            head = self._claimed(self._clips.adapted(network), network.directions())
         else:
-            trained = train_network(DeepGcn(self.paper_problem, recipe, self.seed, self.device))
-        return LinearHead(*trained.network.classifiers(), trained)
+            head = self._propagated(self._head(network.directions()))
+        return replace(head, network=network)
 
-    @cached_property
-    def paper_problem(self) -> Problem:
-        """The paper's targets are the rows of a softmax layer fitted on the training classes."""
-        problem, random = self.problem, np.random.default_rng(self.seed)
-        rows = np.flatnonzero((self.labels >= 0) & (self.labels < problem.training))
-        labels = self.labels[rows]
-        head = np.zeros_like(problem.targets[: problem.training])
-        for _ in range(HEAD_STEPS):
-            batch = random.choice(len(rows), min(HEAD_BATCH, len(rows)), replace=False)
-            inputs = unit_length(self.vectors[rows[batch]] - problem.centre)
-            errors = softmax(inputs @ head.T)
-            errors[np.arange(len(batch)), labels[batch]] -= 1
-            head -= HEAD_RATE * problem.training / len(batch) * (errors.T @ inputs)
-        targets = np.vstack([unit_length(head), problem.targets[problem.training :]])
-        return replace(problem, targets=targets)
+    def _propagated(self, head: LinearHead) -> LinearHead:
+        if not len(self.unlabelled):
+            return head
+        claims = self._clips.propagated(head.logits(self.vectors[self.unlabelled]))
+        return self._claimed(claims, unit_length(self._whiten(head.weights)))
+
+    def _claimed(self, claims: np.ndarray, directions: np.ndarray) -> LinearHead:
+        """Each class's mean of the clips that it claims, its supports and its first direction."""
+        count = FIRST_COUNT + np.sum(self.labels == self.problem.training, dtype=np.float32)
+        return self._head(unit_length(claims.T @ self._clips.points + count * directions))
 
     def _from_supports(self, method: str) -> LinearHead:
-        labels = self.labels - self.problem.training
-        supports = (self.vectors[labels >= 0], labels[labels >= 0], labels.max() + 1)
-        if method == "ridge":
-            weights = baselines.ridge(*supports)
-        else:
-            weights = unit_length(baselines.class_means(*supports))
-        return LinearHead(weights, np.zeros(len(weights), dtype=np.float32))
+        problem, labels = self.problem, self.labels - self.problem.training
+        vectors, labels, classes = self.vectors[labels >= 0], labels[labels >= 0], labels.max() + 1
+        if method == "class-mean":
+            weights = unit_length(baselines.class_means(vectors, labels, classes))
+            return LinearHead(weights, np.zeros(classes, dtype=np.float32))
+        vectors = unit_length(vectors - problem.centre)
+        if problem.lead:  # What the other graphs predict for a class counts as one more example.
+            vectors = np.vstack([vectors, self._from_graph("ridge").weights])
+            labels = np.r_[labels, range(classes)]
+        return self._centred(baselines.ridge(vectors, labels, classes, SUPPORT_RIDGE))
+
+    @cached_property
+    def _class_vectors(self) -> np.ndarray:
+        """The network's views but V-KG, each weighed by its agreement with the known targets."""
+        problem, known = self.problem, self.problem.known
+        views = [
+            v for own in problem.graph.branches[: problem.lead or None] for v in own.centred_views
+        ]
+        wanted = _pattern(problem.targets)
+        weights = [max(float(_pattern(view[:known]) @ wanted), 0.01) ** 2 for view in views]
+        return unit_length(np.hstack([w * view for w, view in zip(weights, views, strict=True)]))
 
     def _from_graph(self, method: str) -> LinearHead:
-        """These read the first vectors of the first graph: for A-KG, the sentence vectors."""
-        problem, branches = self.problem, self.problem.graph.branches
-        first = branches[:2] if branches[0].name == "verbs" else branches[:1]
-        nodes = unit_length(np.hstack([branch.views[0] for branch in first]))
-        regress = baselines.kernel_ridge if method == "ridge" else baselines.borrowed_means
-        return self._centred(
-            regress(nodes[: problem.known], problem.targets, nodes[problem.known :])
-        )
+        problem, known = self.problem, self.problem.known
+        nodes = self._class_vectors
+        if method in RIVALS:
+            from graphshot.trainer.papers.transfer import rivals
+
+            rows = self._training_rows
+            clips = unit_length(self.vectors[rows] - problem.centre), self.labels[rows]
+            weights = rivals.METHODS[method](problem, nodes, *clips, self.seed)
+        else:
+            regress = baselines.kernel_ridge if method == "ridge" else baselines.borrowed_means
+            weights = regress(nodes[:known], problem.targets, nodes[known:])
+        if problem.names is not None:
+            weights = unit_length(weights + problem.names[known:])
+        return self._centred(weights)
 
     def _centred(self, weights: np.ndarray) -> LinearHead:
         return LinearHead(weights, -weights @ self.problem.centre)
 
 
-def refine_on_queries(fit: LinearHead, queries: np.ndarray) -> LinearHead:
-    """Pass labels back and forth between the classes and the unlabelled queries.
-
-    Each class moves to the mean of the queries that it claims, and then claims again.
-    """
-    for _ in range(REFINEMENTS):
-        claims = softmax(fit.sharpened().logits(queries))
-        fit = LinearHead(unit_length(claims.T @ queries), np.zeros_like(fit.bias))
-    return fit
+def _pattern(vectors: np.ndarray) -> np.ndarray:
+    """The inner products of all pairs, such that two patterns' product is their correlation."""
+    products = (vectors @ vectors.T)[np.triu_indices(len(vectors), 1)]
+    return unit_length(products - products.mean())

@@ -9,6 +9,9 @@ from graphshot.kg.build import KINDS
 from graphshot.kg.files import GRAPH_SUFFIXES
 
 SHOTS = 5
+GENERALISED, BASE_TO_NOVEL = "generalised", "base-to-novel"
+PROTOCOLS = {GENERALISED: "random", BASE_TO_NOVEL: "rare"}
+"""These test the training classes too. Each has the split of classes that it is published with."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -55,6 +58,22 @@ class TransferOptions:
                     f"({', '.join(GRAPH_SUFFIXES)}), or several joined by +."
                 )
         return [kind for kind in KINDS if kind in named] + files
+
+    @property
+    def protocol(self) -> str:
+        """Of ``--split generalised:truze``, the first part. Empty for a plain split."""
+        prefix = (self.split or "").partition(":")[0]
+        return prefix if prefix in PROTOCOLS else ""
+
+    @property
+    def class_split(self) -> str | None:
+        if not self.protocol:
+            return self.split
+        return str(self.split).partition(":")[2] or PROTOCOLS[self.protocol]
+
+    @property
+    def redraws_classes(self) -> bool:
+        return self.class_split == "random"
 
     @property
     def supports(self) -> int:

@@ -1,13 +1,14 @@
-"""All that a method may learn from. It holds nothing of the queries."""
+"""All that a network may learn from. It holds nothing of the queries."""
 
 from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 
-from graphshot.kg.graph import PRETRAINING, Branch, Graph
+from graphshot.kg.graph import PRETRAINING, Graph
 from graphshot.pipeline.collection import unit_length
 from graphshot.trainer.baselines import class_means
+from graphshot.trainer.papers.transfer.draws import Draw
 from graphshot.trainer.papers.transfer.splits import Split
 
 
@@ -15,20 +16,17 @@ from graphshot.trainer.papers.transfer.splits import Split
 class Problem:
     """Nodes come in this order: training classes, pretraining classes, test classes.
 
-    An offset is a class's mean vector less ``centre``.
+    A direction is a class's mean vector less ``centre``, scaled to unit length.
     """
 
     graph: Graph
     training: int
     """How many training classes there are."""
     centre: np.ndarray
-    radius: float
-    """The mean length of the training classes' offsets."""
     targets: np.ndarray
-    """Unit-length offsets of the training classes, then the pretraining classifier's rows."""
+    """The directions of the training classes, then the pretraining classifier's rows."""
     examples: np.ndarray | None = None
-    """By test class, the offset of its supports. None at zero shots."""
-    shots: int = 0
+    """By node, the direction of its examples in V-KG. None at zero shots."""
     names: np.ndarray | None = None
     """By node, its name as the backbone's own text encoder reads it, if it has one."""
 
@@ -38,9 +36,17 @@ class Problem:
         return len(self.targets)
 
     @property
-    def lead_branch(self) -> Branch:
-        """V-KG, which comes last, or at zero shots the first branch."""
-        return self.graph.branches[-1 if self.shots else 0]
+    def lead(self) -> int:
+        """The branch that the paper fuses over: V-KG, which comes last, or else the first."""
+        return 0 if self.examples is None else len(self.graph.branches) - 1
+
+    def mapped(self, matrix: np.ndarray) -> Self:
+        """The problem with its directions in another metric."""
+        arrays = {name: getattr(self, name) for name in ("targets", "examples", "names")}
+        mapped = {
+            name: unit_length(own @ matrix) for name, own in arrays.items() if own is not None
+        }
+        return replace(self, **mapped)  # type: ignore[arg-type]
 
     def sample(self, count: int, seed: int) -> Self:
         """The problem on at most ``count`` known nodes, half or more of them training classes."""
@@ -54,6 +60,7 @@ class Problem:
             graph=self.graph.over([self.graph.nodes[row] for row in rows]),
             training=len(training),
             targets=self.targets[rows],
+            examples=None if self.examples is None else self.examples[rows],
             names=None if self.names is None else self.names[rows],
         )
 
@@ -62,24 +69,24 @@ def pose_problem(
     graph: Graph,
     split: Split,
     vectors: np.ndarray,
-    labels: np.ndarray,
+    draw: Draw,
     pretraining: dict[str, np.ndarray],
-    names: dict[str, np.ndarray],
+    names: np.ndarray | None,
 ) -> Problem:
-    """``vectors`` are the rows' embedded features, and ``labels`` those of a draw."""
-    training, zeros = len(split.train), np.zeros_like(vectors[0])
+    """``vectors`` are the rows' embedded features. ``names`` has a row for each class."""
+    training, classes = len(split.train), len(split.classes)
     extra = graph.nodes[training : -len(split.test)]
     rows = [pretraining[node.removeprefix(PRETRAINING)] for node in extra]
-    means = class_means(vectors, labels, len(split.classes))
-    centre = means[:training].mean(axis=0)
-    offsets, shots = means - centre, int(np.sum(labels == training))
-    return Problem(
-        graph=graph,
-        training=training,
-        centre=centre,
-        radius=float(np.linalg.norm(offsets[:training], axis=1).mean()),
-        targets=np.vstack([unit_length(offsets[:training]), *rows]),
-        examples=offsets[training:] if shots else None,
-        shots=shots,
-        names=np.stack([names.get(node, zeros) for node in graph.nodes]) if names else None,
-    )
+    means = class_means(vectors, draw.labels, classes)[:training]
+    centre = means.mean(axis=0)
+
+    def by_node(by_class: np.ndarray) -> np.ndarray:
+        return np.insert(by_class, [training] * len(extra), 0, axis=0)
+
+    examples = None
+    if len(draw.examples):
+        examples = class_means(vectors[draw.examples], draw.labels[draw.examples], classes)
+        examples = by_node(unit_length(examples - centre))
+    targets = np.vstack([unit_length(means - centre), *rows])
+    names = None if names is None else by_node(names)
+    return Problem(graph, training, centre, targets, examples, names)

@@ -8,7 +8,7 @@ from graphshot.kg.adjacency import NEIGHBOURS
 
 @dataclass(frozen=True, kw_only=True)
 class TransferRecipe:
-    network: Literal["kernel", "deep"]
+    network: Literal["kernel", "deep", "glcn"]
     epochs: int
     learning_rate: float
     triplet_weight: float

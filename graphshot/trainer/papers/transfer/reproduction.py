@@ -77,8 +77,13 @@ class Reproduction:
         run, options = experiment.run(seed), experiment.options
         head = run.learner.fit(method)
         is_paper = options.recipe == "paper" and method == experiment.recipe and not options.split
-        if seed == 0 and is_paper and head.trained:
-            self._save(experiment, draw_updates(head.trained, run.queries, run.labels))
+        if seed == 0 and is_paper and head.network:
+            self._save(
+                experiment,
+                draw_updates(
+                    head.network, run.learner.in_space_of(head.network, run.queries), run.labels
+                ),
+            )
         subsets = subset_tally(head.logits(run.queries), run.labels, run.groups, seed)
         return {
             "whole": asdict(run.tally(head).score("")),

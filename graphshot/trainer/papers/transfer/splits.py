@@ -1,6 +1,7 @@
 """Which classes train and which are tested."""
 
 import json
+from collections import Counter
 from collections.abc import Collection as Names
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -12,13 +13,14 @@ import numpy as np
 from graphshot.errors import GraphshotError
 from graphshot.pipeline.collection import Collection
 from graphshot.pipeline.lists import read_text
+from graphshot.trainer.papers.class_lists import read_class_lists
 from graphshot.trainer.papers.transfer.published_splits import (
     CLASS_COUNTS,
     DESCRIPTIONS,
     TEST_CLASSES,
 )
 
-NAMES = ("ghosh", "truze", "official", "validation", "half", "random")
+NAMES = ("ghosh", "truze", "official", "validation", "half", "random", "rare")
 
 
 @dataclass(frozen=True)
@@ -51,6 +53,10 @@ def choose_split(
         order = np.random.default_rng(seed if name == "random" else 0).permutation(classes)
         label = "a new seeded half for each seed" if name == "random" else "a seeded half"
         split = _rest_trains(label, classes, order[: len(classes) // 2].tolist())
+    elif name == "rare":
+        counts = Counter(features.labels.tolist())
+        rarest = sorted(classes, key=counts.__getitem__)[: len(classes) // 2]
+        split = _rest_trains("the half with the fewest items", classes, rarest)
     elif name in ("official", "validation"):
         split = _official(name, features)
     elif name in TEST_CLASSES:
@@ -109,6 +115,9 @@ def _published(name: str, features: Collection) -> Split:
 def _read(path: Path, classes: Sequence[str], described: Names[str]) -> Split:
     if not path.exists():
         raise GraphshotError(f"Unknown split {path}. Pass a file, or one of: {', '.join(NAMES)}.")
+    if path.is_dir():
+        lists = read_class_lists(path, classes)
+        return Split(str(path), lists["train"], lists["test"])
     shape = '{"test": [class, …], "exclude_pretraining": [pretraining class, …]}'
     try:
         content = json.loads(read_text(path))

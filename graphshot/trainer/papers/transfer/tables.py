@@ -25,6 +25,10 @@ TABLE_4 = {
 TABLE_5 = {10: 52.89, 20: 50.17, 30: 54.41, 40: 50.72, 50: 48.71}
 TABLE_6 = {(5, 10): 49.22, (15, 20): 48.74, (9, 11): 51.51, (9, 14): 54.41, (9, 19): 49.27}
 TABLE_7A: dict[str, tuple[str, dict[str, Any], dict[str, float]]] = {
+    "ESZSL": ("eszsl", {}, {"ucf101": 35.27, "hmdb51": 34.16}),
+    "DEM": ("dem", {}, {"ucf101": 34.26, "hmdb51": 35.26}),
+    "TS-GCN, without objects": ("ts-gcn", {}, {"ucf101": 44.5}),
+    "GLCN": ("paper", FIXED | {"network": "glcn"}, {"ucf101": 49.96, "hmdb51": 37.06}),
     "fixed graph": ("paper", FIXED, {"ucf101": 50.13, "hmdb51": 40.77}),
     "adaptive": ("paper", {}, {"ucf101": 53.27, "hmdb51": 41.05}),
     "our default": ("default", {}, {}),

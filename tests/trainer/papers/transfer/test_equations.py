@@ -42,9 +42,11 @@ def test_equations_5_and_6_compare_distances_to_the_sets_means():
     hidden = torch.tensor([[0.0, 0], [6, 0], [0, 8]])
     products, others = hidden @ hidden.T, torch.tensor([[1, 2], [0, 2], [0, 1]])
     assert_allclose(equations.distance_to_mean(products, others), [5, 52**0.5, 73**0.5], rtol=1e-6)
-    # dᴾ = (8, 6, 8) and dᴺ = (6, 10, 10): only the first node is within the margin.
+    # At unit length, dᴾ = (2, √2, 2) and dᴺ = √2: the second node adds only the margin.
+    hidden = torch.tensor([[3.0, 0], [0, 2], [-1, 0]])
     triplets = equations.Triplets(torch.tensor([[2], [0], [0]]), torch.tensor([[1], [2], [1]]))
-    assert equations.triplet_loss(products, triplets, 0.1).item() == pytest.approx(2.1 / 3)
+    loss = equations.triplet_loss(hidden @ hidden.T, triplets, 0.1).item()
+    assert loss == pytest.approx(0.1 + 2 * (2 - 2**0.5) / 3)
 
 
 def test_triplets_take_the_papers_ranks():
@@ -60,8 +62,8 @@ def test_equation_7_measures_the_change_when_a_node_is_cut_off():
         def use_graphs(self, graphs):
             self.graph = graphs[0]
 
-        def classifiers(self, without):
-            return self.graph[:1] @ np.array([[1.0, 0], [2, 3], [5, 7]]), np.zeros(1)
+        def directions(self, without):
+            return self.graph[:1] @ np.array([[1.0, 0], [2, 3], [5, 7]])
 
     change = gcn_connectivity(OneLayer(), [PATH], 0, np.array([1.0, -2]), [1, 2])
     assert change.tolist() == [4, 0]
@@ -102,6 +104,13 @@ def test_accuracy_is_a_mean_over_classes():
     tally = Tally(np.array([1, 1, 1, 0]), np.array([0, 0, 0, 1]), np.arange(4))
     assert tally.accuracy == 0.5
     assert_allclose(tally.by_class(3), [100, 0, np.nan])
+
+
+def test_training_and_test_classes_join_by_the_harmonic_mean():
+    tally = Tally(np.array([1, 1, 1, 0, 0, 0]), np.array([-2, -1, 0, 0, 1, 1]), np.arange(6))
+    assert tally.accuracy == pytest.approx(2 * 1 * 0.25 / 1.25)
+    score = tally.score("")
+    assert score.low < score.mean == pytest.approx(40) and score.high > 40
 
 
 def test_subsets_remove_competing_classes():
