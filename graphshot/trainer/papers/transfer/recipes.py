@@ -52,14 +52,3 @@ def paper_recipe(dataset: str, graphs: list[str], few_shot: bool) -> TransferRec
     if dataset == "hmdb51" and graphs == ["a-kg"]:
         return replace(PAPER, update_from_output=True, triplet_weight=0)
     return PAPER
-
-
-def ablations(recipe: TransferRecipe) -> dict[str, TransferRecipe]:
-    """The rows of the paper's table 4, after one with no edges."""
-    return {
-        "no graph": replace(recipe.fixed(), use_edges=False),
-        "fixed graph": recipe.fixed(),
-        "triplet loss": replace(recipe, update_every=None),
-        "update": replace(recipe, triplet_weight=0),
-        "both": recipe,
-    }
