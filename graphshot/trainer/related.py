@@ -19,7 +19,8 @@ MADE_OF_RELATIVES, LOOSENING = 0.24, 3.3
 """A class is, if the median distance to a nearest file is below this. Its limit is a multiple."""
 CHAIN = 0.45
 """The part of that limit within which one pair of files is enough to join their groups."""
-FOLDER_SPREAD = 0.4
+SHAPELESS, STRAY, FOLDER_SPREAD = 0.35, 0.8, 0.4
+"""In spreads: the median gap in a class with no groups, a stray's reach, a source folder's width."""
 LARGE, DENSE, IN_ORDER = 12, 0.09, 0.8
 """A large group is one source if its files lie densely, or resemble their neighbours by name."""
 NEIGHBOURS, CLASSMATES, FEWEST_CLASSMATES = 8, 48, 4
@@ -140,7 +141,7 @@ def _cluster(points: np.ndarray, classes: np.ndarray, paths: np.ndarray) -> tupl
     if np.quantile(gaps, 0.4) < MADE_OF_RELATIVES:
         # Among classes of frames, a tight one with no groups inside it is a single video.
         wide = np.quantile(spreads, 0.75)
-        spreads[(by_class(spreads) < wide / 2) & (by_class(gaps) > NEAR)] = wide
+        spreads[(by_class(spreads) < wide / 2) & (by_class(gaps) > SHAPELESS)] = wide
         gaps = (1 - cosines[:, 0]) / spreads
     usual = np.array([by_class(gaps), np.full(len(gaps), np.median(gaps))])
     usual = (usual * (usual < MADE_OF_RELATIVES)).max(axis=0)
@@ -158,11 +159,22 @@ def _cluster(points: np.ndarray, classes: np.ndarray, paths: np.ndarray) -> tupl
     # Then whole groups join, by their mean distance, which cannot creep through a whole class.
     while (count := group.max() + 1) > 1:
         means, allowed = (class_means(v, group, count) for v in (points, reach[:, None]))
-        cosines, nearest = (found[:, 0] for found in nearest_neighbours(means, 1))
-        near = 1 - cosines < np.minimum(allowed, allowed[nearest])[:, 0]
+        likeness, other = (found[:, 0] for found in nearest_neighbours(means, 1))
+        near = 1 - likeness < np.minimum(allowed, allowed[other])[:, 0]
         if not near.any():
             break
-        group = components(count, (np.flatnonzero(near), nearest[near]))[group]
+        group = components(count, (np.flatnonzero(near), other[near]))[group]
+    # In a class of frames, the few that a cut or a pan left over go with their nearest file.
+    strays = ~placed & (by_class(gaps) < SHAPELESS) & (usual > 0)
+    for _ in range(2):
+        sizes = np.bincount(group)[group]
+        outside = (group[nearest] != group[:, None]) & (classes[nearest] == classes[:, None])
+        distances = np.where(outside, 1 - cosines, np.inf) / spreads[:, None]
+        small = strays & (sizes < np.quantile(sizes, 0.75) / 2) & (distances.min(axis=1) < STRAY)
+        rows = np.flatnonzero(small)[np.argsort(distances[small].min(axis=1), kind="stable")]
+        rows = rows[np.unique(group[rows], return_index=True)[1]]  # One link for each group.
+        ends = nearest[rows, distances[rows].argmin(axis=1)]
+        group = components(group.max() + 1, (group[rows], group[ends]))[group]
     return group, limits, gaps
 
 

@@ -8,13 +8,15 @@ from tqdm import tqdm
 
 from graphshot.errors import GraphshotError
 from graphshot.trainer.evaluation.trials import NAMES_ONLY, NO_ROWS, Task, Trial, join_trials
-from graphshot.trainer.metrics import class_weights, score_items, score_repeats
+from graphshot.trainer.metrics import score_items, score_repeats
 from graphshot.trainer.results import Score
-from graphshot.trainer.splits import Split, draw_shots, grouped_folds
+from graphshot.trainer.splits import FOLDS, Split, draw_shots, grouped_folds, rank_within
 
 ENOUGH_TESTED = 40_000
 LEARNING = 0.6
-"""The nth source of each class removes about LEARNING / n of the errors."""
+"""The nth source of each class removes about LEARNING / n of the errors, and a fold lacks it."""
+SHARED_TRAINING = 1.2
+"""The folds' errors are correlated, most of all when files come from few sources."""
 LEAST_KEPT = 0.75
 """The share of the user's training split that must be unrelated to their test split."""
 
@@ -31,7 +33,7 @@ class Estimate:
 def cross_validate(task: Task) -> Trial | None:
     """Answers for every labelled row that can be spared, until there are enough."""
     trials: list[Trial] = []
-    folds = list(grouped_folds(task.labels, task.groups))
+    folds = list(grouped_folds(task.labels, _bundles(task)))
     for train, test in tqdm(folds, "Cross-validating", unit="fold", leave=False, disable=None):
         testable = test[task.counts(train)[task.labels[test]] > 0]
         if len(testable) and np.count_nonzero(task.counts(train)) > 1:
@@ -39,6 +41,29 @@ def cross_validate(task: Task) -> Trial | None:
         if sum(len(trial.rows) for trial in trials) >= ENOUGH_TESTED:
             break
     return join_trials(trials) if trials else None
+
+
+def _sources(task: Task) -> float:
+    """How many sources a typical class has. Small ones count for less (Kish's effective size)."""
+    pairs = np.c_[task.labels, task.groups][task.labelled]
+    pairs, sizes = np.unique(pairs, axis=0, return_counts=True)
+    totals, squares = (np.bincount(pairs[:, 0], sizes**power) for power in (1, 2))
+    return float(np.median(totals[totals > 0] ** 2 / squares[totals > 0]))
+
+
+def _bundles(task: Task) -> np.ndarray:
+    """The groups, dealt into no more bundles than a typical class has sources.
+
+    With more folds than that, the class under test would have fewer examples than its rivals.
+    """
+    if (count := max(2, round(_sources(task)))) >= FOLDS:
+        return task.groups
+    _, first, group, sizes = np.unique(task.groups[task.labelled], True, True, True)
+    order, homes = np.argsort(-sizes, kind="stable"), task.labels[task.labelled][first]
+    turns = rank_within(homes[order])[np.argsort(order)] % count
+    bundles = task.groups.copy()
+    bundles[task.labelled] = (homes * count + turns)[group]
+    return bundles
 
 
 def on_all_labels(task: Task) -> Estimate:
@@ -62,7 +87,7 @@ def on_all_labels(task: Task) -> Estimate:
             return Estimate(protocol, trial, task.scores(trial), notes)
     if pooled := cross_validate(task):
         protocol = {"evaluation": "cross-validation, with related files kept together"}
-        scores = [_allow_for_all_labels(task, score) for score in task.scores(pooled)]
+        scores = [_widened(task, score) for score in task.scores(pooled)]
         return Estimate(protocol, pooled, scores, notes, cross_validated=True)
     if seen.sum() < 2 or not task.from_names:
         return Estimate({"evaluation": "none"}, notes=notes)
@@ -73,14 +98,16 @@ def on_all_labels(task: Task) -> Estimate:
     return Estimate({"evaluation": "the names alone, on the examples"}, None, [score], notes)
 
 
-def _allow_for_all_labels(task: Task, score: Score) -> Score:
-    """A fold lacks one of a class's few sources, so the saved classifier may well do better."""
+def _widened(task: Task, score: Score) -> Score:
+    """Allow for what cross-validation hides: see ``LEARNING`` and ``SHARED_TRAINING``."""
     if score.method == NAMES_ONLY:
         return score
-    shares = np.bincount(task.groups[task.labelled], class_weights(task.labels[task.labelled]))
-    sources_a_class = 1 / np.square(shares).sum() / np.count_nonzero(task.counts(task.labelled))
-    high = score.high + (100 - score.high) * LEARNING / max(2, float(sources_a_class))
-    return Score.between(score.method, score.mean, score.low, high, score.note)
+    sources, mean = _sources(task), score.mean
+    counts = task.counts(task.labelled)
+    stretch = SHARED_TRAINING if 2 * sources <= np.median(counts[counts > 0]) else 1
+    low, high = (mean + stretch * (end - mean) for end in (score.low, score.high))
+    high += (100 - high) * LEARNING / max(2, sources)
+    return Score.between(score.method, mean, max(0, low), min(100, high), score.note)
 
 
 def without_examples(task: Task) -> Estimate:
