@@ -20,7 +20,7 @@ MADE_OF_RELATIVES, LOOSENING = 0.24, 3.3
 CHAIN = 0.45
 """The part of that limit within which one pair of files is enough to join their groups."""
 SHAPELESS, STRAY, FOLDER_SPREAD = 0.35, 0.8, 0.4
-"""In spreads: the median gap in a class with no groups, a stray's reach, a source folder's width."""
+"""In spreads: the median gap in a class with no groups, a stray's reach, a source's width."""
 LARGE, DENSE, IN_ORDER = 12, 0.09, 0.8
 """A large group is one source if its files lie densely, or resemble their neighbours by name."""
 NEIGHBOURS, CLASSMATES, FEWEST_CLASSMATES = 8, 48, 4

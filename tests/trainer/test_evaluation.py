@@ -19,7 +19,7 @@ class Watched:
     method: str = "auto"
     seen: list = field(default_factory=list)
 
-    def fit(self, collection, labels, classes):
+    def fit(self, collection, labels, classes, video):
         self.seen.append(collection)
         return Learner("class-mean").fit(collection, labels, classes)
 

@@ -14,7 +14,8 @@ POWERS = (0.5, 0.7, 1, 1.4, 2, 2.8, 4)
 NOISE_RATES = (0, *np.geomspace(0.002, 0.4, 16))
 EVIDENCE_OF_NOISE = 3.0
 """The gain in log likelihood below which all labels are taken to be right."""
-LISTED_ODDS = 0.3
+LEAST_DOUBT, SPARE = 0.08, 1.15
+"""The list is up to SPARE times as long as the expected number of wrong labels."""
 
 
 @dataclass(frozen=True)
@@ -97,9 +98,11 @@ def wrong_labels(held_out: Predictions) -> list[tuple[str, str, str, float]]:
     shape, rate = max(fits, key=fits.__getitem__)
     rows = np.flatnonzero(~held_out.correct)
     wrong, right = replaced(likelihood(rows, *shape), rate)
-    order = np.argsort(-wrong / right, kind="stable")[: np.sum(wrong > LISTED_ODDS * right)]
+    doubts = wrong / (wrong + right)
+    length = min(np.sum(doubts > LEAST_DOUBT), round(SPARE * doubts.sum()))
+    order = np.argsort(-wrong / right, kind="stable")[:length]
     items, suggested = held_out.items, np.array(held_out.classes)[held_out.answers]
     return [
         (str(items.paths[row]), str(items.labels[row]), str(suggested[row]), round(doubt, 3))
-        for row, doubt in zip(rows[order], (wrong / (wrong + right))[order].tolist(), strict=True)
+        for row, doubt in zip(rows[order], doubts[order].tolist(), strict=True)
     ]
