@@ -74,7 +74,7 @@ def components(count: int, *links: Links) -> np.ndarray:
     from scipy.sparse import coo_array
     from scipy.sparse.csgraph import connected_components
 
-    ends = np.concatenate(links, axis=1)
+    ends: np.ndarray = np.concatenate(links, axis=1)
     graph = coo_array((np.ones(ends.shape[1]), ends), shape=(count, count))
     return connected_components(graph, directed=False)[1]
 
