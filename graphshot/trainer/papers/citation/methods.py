@@ -7,6 +7,7 @@ from typing import Literal
 
 import numpy as np
 import torch
+from scipy.special import softmax
 from sklearn.preprocessing import normalize
 from torch import Tensor
 
@@ -18,10 +19,12 @@ from graphshot.trainer.papers.citation.consistency import (
 from graphshot.trainer.papers.citation.gcn import GcnRecipe, train_adaptive, train_plain
 from graphshot.trainer.papers.citation.graph import Labelled, NodeGraph
 from graphshot.trainer.papers.citation.lasso import smoothed_features, train_lasso
-from graphshot.trainer.papers.citation.network import best_probabilities, merit
+from graphshot.trainer.papers.citation.network import best_probabilities
 
 NodeMethod = Literal["gcn", "adaptive-gcn", "auto"]
 
+TOLERANCE = 0.15
+"""With 500 validation nodes, a candidate that trails by 0.7 points gets 1/e of the weight."""
 CANDIDATES = {
     "6 hops with similar nodes": ConsistencyRecipe(hops=6, link_similar=True, decay=0.011),
     "10 hops with similar nodes": ConsistencyRecipe(hops=10, link_similar=True),
@@ -36,8 +39,8 @@ CANDIDATES = {
 class Answer:
     probabilities: np.ndarray
     """Of shape (nodes, classes)."""
-    chosen: tuple[str, ...] = ()
-    """The candidates that ``auto`` averaged."""
+    shares: dict[str, float] = field(default_factory=dict)
+    """The weight that ``auto`` gave to each candidate."""
 
     def correct(self, labelled: Labelled) -> np.ndarray:
         return self.probabilities[labelled.nodes].argmax(1) == labelled.labels
@@ -53,18 +56,15 @@ class NodeTrainer:
 
     @torch.enable_grad()
     def answer(self, method: NodeMethod, seed: int) -> Answer:
-        chosen: tuple[str, ...] = ()
+        if method == "auto":
+            return weighted_average(self._candidates(seed), self.graph)
         if method == "gcn":
-            probabilities = self._plain(seed)
-        elif method == "adaptive-gcn":
-            epochs = train_adaptive(self.graph, self.recipe, seed)
-            probabilities = best_probabilities(epochs, self.graph)
-        else:
-            chosen, probabilities = best_average(self.candidates(seed), self.graph)
-        return Answer(probabilities.cpu().numpy(), chosen)
+            return Answer(self._plain(seed).cpu().numpy())
+        epochs = train_adaptive(self.graph, self.recipe, seed)
+        return Answer(best_probabilities(epochs, self.graph).cpu().numpy())
 
-    def candidates(self, seed: int) -> dict[str, Tensor]:
-        """The probabilities from each model that ``auto`` may average."""
+    def _candidates(self, seed: int) -> dict[str, Tensor]:
+        """The probabilities from each model that ``auto`` averages."""
         consistent = {
             name: train_consistent(self.graph, self._inputs, recipe, seed * len(CANDIDATES) + i)
             for i, (name, recipe) in enumerate(CANDIDATES.items())
@@ -89,15 +89,9 @@ class NodeTrainer:
         return smoothed_features(self.graph)
 
 
-def best_average(candidates: dict[str, Tensor], graph: NodeGraph) -> tuple[tuple[str, ...], Tensor]:
-    """Average the k best candidates, with the largest k of the best validation accuracy."""
-
-    def average(names: tuple[str, ...]) -> Tensor:
-        return torch.stack([candidates[name] for name in names]).mean(0)
-
-    def quality(*names: str) -> tuple[int, float]:
-        return merit(average(names)[graph.validation.nodes].log(), graph)
-
-    ranked = tuple(sorted(candidates, key=quality, reverse=True))
-    chosen = max((ranked[:k] for k in range(len(ranked), 0, -1)), key=lambda n: quality(*n)[0])
-    return chosen, average(chosen)
+def weighted_average(candidates: dict[str, Tensor], graph: NodeGraph) -> Answer:
+    """Weigh by validation accuracy. The more validation nodes, the more a small lead counts."""
+    stacked, validation = torch.stack([*candidates.values()]).cpu().numpy(), graph.validation
+    accuracies = np.array([Answer(one).correct(validation).mean() for one in stacked])
+    shares = softmax(accuracies * len(validation.nodes) ** 0.5 / TOLERANCE).astype(np.float32)
+    return Answer(np.tensordot(shares, stacked, 1), dict(zip(candidates, shares, strict=True)))

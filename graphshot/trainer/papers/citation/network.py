@@ -44,12 +44,10 @@ class EpochLogits:
 
 def best_probabilities(epochs: Iterable[EpochLogits], graph: NodeGraph) -> Tensor:
     """(nodes, classes), from the epoch that does best on the validation nodes."""
-    best = max(epochs, key=lambda epoch: merit(epoch.validation_logits, graph))
-    return best.all_logits().softmax(1)
-
-
-def merit(validation_logits: Tensor, graph: NodeGraph) -> tuple[int, float]:
-    """Orders by validation accuracy, and ties by validation loss."""
     labels = graph.tensor(graph.validation.labels)
-    correct = (validation_logits.argmax(1) == labels).sum()
-    return int(correct), -float(cross_entropy(validation_logits, labels))
+
+    def accuracy_then_loss(epoch: EpochLogits) -> tuple[int, float]:
+        logits = epoch.validation_logits
+        return int((logits.argmax(1) == labels).sum()), -float(cross_entropy(logits, labels))
+
+    return max(epochs, key=accuracy_then_loss).all_logits().softmax(1)

@@ -1,6 +1,5 @@
 """Labelling the nodes of a citation network, or of a user's own graph."""
 
-from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast, get_args
@@ -127,7 +126,7 @@ def _notes(task: NodeTask, answers: list[Answer]) -> list[str]:
             "There is no labelled test node. The accuracies are those of the validation nodes, "
             "which also chose the model, so they are optimistic."
         )
-    if chosen := Counter(name for answer in answers for name in answer.chosen):
-        counts = (f"{name} ({count} of {len(answers)})" for name, count in chosen.most_common())
-        notes.append(f"Chosen on the validation nodes, by seed: {', '.join(counts)}.")
+    shares = {name: np.mean([one.shares[name] for one in answers]) for name in answers[0].shares}
+    if parts := [f"{name} {share:.0%}" for name, share in shares.items() if share >= 0.01]:
+        notes.append(f"The validation nodes chose these weights: {', '.join(parts)}.")
     return notes

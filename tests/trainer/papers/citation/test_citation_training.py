@@ -11,7 +11,7 @@ from torch_geometric.nn import GCNConv
 
 from graphshot.trainer.papers.citation import gcn
 from graphshot.trainer.papers.citation.lasso import smoothed_features, train_lasso
-from graphshot.trainer.papers.citation.methods import NodeTrainer, best_average
+from graphshot.trainer.papers.citation.methods import NodeTrainer, weighted_average
 from graphshot.trainer.papers.citation.network import EpochLogits, best_probabilities
 from graphshot.trainer.papers.citation.task import read_task
 
@@ -82,6 +82,8 @@ def test_validation_nodes_choose_the_epoch_and_the_candidates(club):
     assert best_probabilities(epochs, graph).argmax(1).equal(club.y)
 
     candidates = {"bad": 9 * wrong, "fair": right / 2, "good": right}
-    chosen, average = best_average({k: v.softmax(1) for k, v in candidates.items()}, graph)
-    assert chosen == ("good", "fair")
-    assert np.allclose(average, (right.softmax(1) + (right / 2).softmax(1)) / 2)
+    answer = weighted_average({k: v.softmax(1) for k, v in candidates.items()}, graph)
+    assert answer.shares == pytest.approx({"bad": 0, "fair": 0.5, "good": 0.5}, abs=1e-4)
+    assert np.allclose(
+        answer.probabilities, (right.softmax(1) + (right / 2).softmax(1)) / 2, atol=1e-4
+    )
