@@ -6,6 +6,7 @@ from PIL import Image
 
 from graphshot.errors import GraphshotError
 from graphshot.kg import wordnet
+from graphshot.pipeline.spreadsheet import to_csv
 
 BIRD_CRANE, MACHINE_CRANE = "n02012849", "n03126707"
 
@@ -70,7 +71,8 @@ def test_a_class_with_no_sense_is_named(name):
 
 def test_the_listed_senses_can_be_edited_and_read_back(tmp_path):
     classes = ["crane", "heron", "=sparrow"]
-    listing = wordnet.senses_csv(wordnet.choose_senses(classes, {"=sparrow": "sparrow"}))
+    senses = wordnet.choose_senses(classes, {"=sparrow": "sparrow"})
+    listing = to_csv(wordnet.senses_table(senses)).decode()
     assert '\n"\'=sparrow",' in listing
     path = tmp_path / "senses.csv"
     path.write_text(listing.replace(BIRD_CRANE, MACHINE_CRANE))

@@ -3,7 +3,7 @@
 from graphshot.kg.synsets import gloss, lemma, lineage, noun_graph
 from graphshot.kg.wordnet.distances import affinity, class_distances
 from graphshot.kg.wordnet.picture import draw_distances
-from graphshot.kg.wordnet.senses import Sense, choose_senses, read_senses, senses_csv, senses_table
+from graphshot.kg.wordnet.senses import Sense, choose_senses, read_senses, senses_table
 
 __all__ = [
     "Sense",
@@ -16,6 +16,5 @@ __all__ = [
     "lineage",
     "noun_graph",
     "read_senses",
-    "senses_csv",
     "senses_table",
 ]

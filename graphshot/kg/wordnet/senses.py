@@ -9,7 +9,6 @@ from graphshot.errors import GraphshotError
 from graphshot.kg.names import WORDNET_ID, class_phrase
 from graphshot.kg.synsets import gloss, is_named, lemma, lineage, noun_senses
 from graphshot.pipeline.lists import read_table
-from graphshot.pipeline.spreadsheet import to_csv
 
 RANK_PENALTY = 0.06
 _FUNCTION_WORDS = frozenset({"are", "has", "his", "its", "out", "was", "who"})
@@ -112,7 +111,3 @@ def senses_table(senses: Sequence[Sense]) -> list[tuple[str, str, str, str]]:
         others = " | ".join(f"{wnid}: {gloss(wnid)}" for wnid in sense.alternatives)
         rows.append((sense.name, sense.wnid, f"{sense.lemma}: {sense.gloss}", others))
     return rows
-
-
-def senses_csv(senses: Sequence[Sense]) -> str:
-    return to_csv(senses_table(senses)).decode()

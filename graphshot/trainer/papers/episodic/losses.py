@@ -7,16 +7,15 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from graphshot.kg.adjacency import normalise
 from graphshot.kg.wordnet import affinity
-from graphshot.trainer.papers.episodic.networks import join_query, self_loops
+from graphshot.trainer.papers.episodic.networks import join_query, normalise_each, self_loops
 from graphshot.trainer.papers.episodic.options import ALPHA
 
 
 def normalised_laplacian(weights: Tensor) -> Tensor:
     """L = I - T^-½ W T^-½, where T holds the row sums of W (graphs, nodes, nodes) without loops."""
     loops = self_loops(weights)
-    return loops.float() - torch.vmap(normalise)(weights.masked_fill(loops, 1e-12))
+    return loops.float() - normalise_each(weights.masked_fill(loops, 1e-12))
 
 
 def graph_loss(adjacency: Tensor, class_weights: Tensor, node_classes: Tensor) -> Tensor:

@@ -4,6 +4,7 @@ Each takes supports (episodes, ways, shots, width) and queries (episodes, querie
 """
 
 from itertools import pairwise
+from typing import Any, cast
 
 import torch
 from torch import Tensor, nn
@@ -16,6 +17,7 @@ EDGE_WIDTHS = (192, 192, 96, 96)
 GROWTH = 48
 Answer = tuple[Tensor, Tensor | None]
 """Logits (episodes, queries, ways), and the graph loss's Â (episodes, queries, nodes, nodes)."""
+normalise_each = torch.vmap(cast(Any, normalise))  # Its arithmetic suits tensors too.
 
 
 def join_query(supports: Tensor, queries: Tensor) -> Tensor:
@@ -85,7 +87,7 @@ class ShenGcn(nn.Module):
         nodes, graphs = labelled_nodes(supports, queries), queries.shape[:2]
         scores = self.edges(nodes[..., : queries.shape[-1]])
         adjacency = scores.sigmoid().masked_fill(self_loops(scores), 1)
-        propagation = torch.vmap(normalise)(adjacency)
+        propagation = normalise_each(adjacency)
         hidden = F.leaky_relu(propagation @ (nodes @ self.hidden))
         logits = (propagation[:, -1:] @ hidden)[:, 0] @ self.output
         return logits.unflatten(0, graphs), adjacency.unflatten(0, graphs)
