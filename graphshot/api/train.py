@@ -11,10 +11,10 @@ from graphshot.api.training.output import ALWAYS_WRITTEN, REPORT, save_outcome
 from graphshot.errors import GraphshotError
 from graphshot.pipeline.store import Store
 from graphshot.pipeline.store.weights import fetch_weights
-from graphshot.trainer.evaluation.review import ClassScore, class_scores
+from graphshot.trainer.evaluation.review import class_scores
 from graphshot.trainer.model import Model
 from graphshot.trainer.model_folder import check_folder
-from graphshot.trainer.results import Outcome, Score
+from graphshot.trainer.results import ClassScore, Outcome, Score
 
 CITATION_NETWORKS = ("cora", "citeseer", "pubmed")
 JOBS = {
@@ -117,7 +117,7 @@ def train(
         report=folder and folder / REPORT,
         verdict=outcome.verdict,
         next_steps=outcome.next_steps,
-        per_class=class_scores(outcome.predictions),
+        per_class=outcome.per_class or class_scores(outcome.predictions),
     )
 
 

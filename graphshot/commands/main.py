@@ -103,5 +103,10 @@ class StderrHandler(logging.Handler):
 @click.option("--verbose", is_flag=True, hidden=True)
 def main(verbose: bool) -> None:
     """Turn videos and images into classifiers for classes with few labels or none."""
+    if sys.platform == "win32":
+        raise click.ClickException(
+            "graphshot does not run on Windows itself. Install it in WSL (`wsl --install`), "
+            "which can use NVIDIA GPUs too."
+        )
     log.setLevel(logging.DEBUG if verbose else logging.INFO)
     log.handlers, log.propagate = [StderrHandler()], False

@@ -16,7 +16,7 @@ LISTED_FAILURES = 50
 broker_option = click.option(
     "--broker", metavar="URL", envvar="GRAPHSHOT_BROKER", help="Use the workers on this Redis."
 )
-device_option = click.option("--device", default="auto", help="auto, cpu, cuda or cuda:N.")
+device_option = click.option("--device", default="auto", help="auto, cpu, cuda, cuda:N or mps.")
 
 
 def common_options(command: Command) -> Command:
@@ -80,9 +80,9 @@ class NumberOr(click.ParamType):
         return value if value == self.word else self.number.convert(value, param, ctx)
 
 
-def describe_scores(scores: Sequence[Any]) -> str:
+def describe_scores(scores: Sequence[Any], measure: str = "Accuracy") -> str:
     rows = [(score.method, score, score.note) for score in scores]
-    return columns([("Method", "Accuracy, % (95% interval)", ""), *rows]) if rows else ""
+    return columns([("Method", f"{measure}, % (95% interval)", ""), *rows]) if rows else ""
 
 
 def describe_protocol(protocol: dict[str, Any]) -> str:

@@ -17,7 +17,7 @@ from graphshot.commands.shared import (
 
 if TYPE_CHECKING:
     from graphshot.api.train import Training
-    from graphshot.trainer.evaluation.review import ClassScore
+    from graphshot.trainer.results import ClassScore
 
 METHODS = ["auto", "adaptive-gcn", "gcn", "gnn", "class-mean", "ridge"]
 FEW_CLASSES = 10
@@ -77,15 +77,17 @@ class ByJob(click.Command):
 def train(as_json: bool, **options: Any) -> None:
     """Train a classifier on stored features, and estimate its accuracy."""
     import graphshot
+    from graphshot.trainer.results import headings
 
     result = graphshot.train(**options)
     protocol = describe_protocol(result.protocol)
+    measure, counted = headings(result.protocol)
     saved = f"Saved {result.method} to {result.model}. " if result.model else ""
     parts = [
         result.verdict,
         _listed("What to do next:", result.next_steps),
-        describe_scores(result.results),
-        _describe_classes(result.per_class),
+        describe_scores(result.results, measure),
+        _describe_classes(result.per_class, counted),
         _listed("Notes:", result.notes),
         protocol,
         f"{saved}Report: {result.report}",
@@ -99,9 +101,9 @@ def _listed(heading: str, sentences: list[str]) -> str:
     return "\n- ".join([heading, *sentences]) if sentences else ""
 
 
-def _describe_classes(classes: "list[ClassScore]") -> str:
+def _describe_classes(classes: "list[ClassScore]", counted: str) -> str:
     few = len(classes) <= FEW_CLASSES
-    heading = ("Class" if few else "Weakest classes", "Files", "Precision, %", "Recall, %")
+    heading = ("Class" if few else "Weakest classes", counted, "Precision, %", "Recall, %")
     rows = [one.cells() for one in classes[: FEW_CLASSES if few else FEW_CLASSES // 2]]
     return columns([heading, *rows]) if rows else ""
 

@@ -18,6 +18,7 @@ from graphshot.trainer.model_folder import DESCRIPTION, TENSORS, digest, spare_t
 FORMAT_VERSION = 2
 KINDS = {
     "linear": "graphshot.trainer.linear:LinearModel",
+    "events": "graphshot.trainer.events.model:EventModel",
     "gnn": "graphshot.trainer.papers.episodic.classifier:GnnModel",
 }
 

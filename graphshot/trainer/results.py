@@ -1,6 +1,5 @@
 """What a training run reports."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from math import isnan, nan
@@ -41,17 +40,18 @@ class Score:
         return f"{self.mean:.{digits}f} ({self.low:.{digits}f} to {self.high:.{digits}f})"
 
 
-def score_runs(method: str, accuracies: Sequence[float] | np.ndarray, note: str = "") -> Score:
-    from graphshot.trainer import metrics
-
-    return metrics.score_runs(method, accuracies, note)
-
-
 def protocol_rows(protocol: dict[str, Any]) -> list[tuple[str, str]]:
     """A protocol in words, for the terminal and the report."""
     return [
         (PLAINER.get(key, key).replace("_", " "), _words(value)) for key, value in protocol.items()
     ]
+
+
+def headings(protocol: dict[str, Any]) -> tuple[str, str]:
+    """What the scores measure, and what each class's figures count."""
+    if "events" in protocol:
+        return "Event F1", "Events"
+    return protocol.get("measure", "Accuracy"), "Files"
 
 
 def _words(value: object) -> str:
@@ -100,6 +100,22 @@ class Predictions:
 
 
 @dataclass(frozen=True)
+class ClassScore:
+    """Precision and recall in percent. Precision is None for a class that was never the answer."""
+
+    label: str
+    files: int
+    precision: float | None
+    recall: float | None
+
+    def cells(self) -> tuple[str, ...]:
+        shares = (
+            "–" if share is None else f"{share:.0f}" for share in (self.precision, self.recall)
+        )
+        return self.label, f"{self.files:,}", *shares
+
+
+@dataclass(frozen=True)
 class Card:
     path: str
     caption: str = ""
@@ -137,3 +153,5 @@ class Outcome:
     """How good the classifier is, in a sentence or two."""
     next_steps: list[str] = field(default_factory=list)
     galleries: list[Gallery] = field(default_factory=list)
+    per_class: list[ClassScore] = field(default_factory=list)
+    """From a route that has no ``predictions`` to count them from."""

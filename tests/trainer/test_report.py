@@ -81,7 +81,7 @@ def test_the_page_works_in_a_browser_and_names_stay_text(count, heat_map, tmp_pa
             *("accuracy", "notes", "classes", "suspects", "mistakes"),
             *("confusion", "calibration", "graph", "protocol"),
         ],
-        "pictures": [160, 160, *heat_map, 64],  # The broken file and the missing one get none.
+        "pictures": [64, 160, 160, *heat_map],  # The broken file and the missing one get none.
         "overflows": False,
         "names": count,
         "overlaps": False,

@@ -41,6 +41,10 @@ def run(options: TrainOptions) -> Outcome:
     found = gather_labels(
         stored, store=options.store, table=options.labels, classes=options.classes
     )
+    if found.labels.has_ranges(found.collection):
+        from graphshot.api.training import events
+
+        return events.run(options, found)
     labels = found.labels.names(found.collection)
     copies = find_duplicates(found.collection, labels)
     duplicates = lists.duplicates(replace(found.collection, labels=labels), copies)

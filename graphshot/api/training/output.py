@@ -22,6 +22,6 @@ def save_outcome(outcome: Outcome, folder: Path) -> None:
         "notes": outcome.notes,
         "verdict": outcome.verdict,
         "next_steps": outcome.next_steps,
-        "per_class": [*map(asdict, class_scores(outcome.predictions))],
+        "per_class": [*map(asdict, outcome.per_class or class_scores(outcome.predictions))],
     }
     write_folder(folder, files, results)

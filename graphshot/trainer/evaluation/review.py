@@ -1,12 +1,11 @@
 """What held-out answers say of each class, of the scores and of the labels."""
 
-from dataclasses import dataclass
 from itertools import product
 
 import numpy as np
 
 from graphshot.trainer.metrics import wilson
-from graphshot.trainer.results import Predictions
+from graphshot.trainer.results import ClassScore, Predictions
 
 MISLEADING_GAP = 0.1
 MOST_FITTED = 3000
@@ -16,22 +15,6 @@ EVIDENCE_OF_NOISE = 3.0
 """The gain in log likelihood below which all labels are taken to be right."""
 LEAST_DOUBT, SPARE = 0.08, 1.15
 """The list is up to SPARE times as long as the expected number of wrong labels."""
-
-
-@dataclass(frozen=True)
-class ClassScore:
-    """Precision and recall in percent. Precision is None for a class that was never the answer."""
-
-    label: str
-    files: int
-    precision: float | None
-    recall: float | None
-
-    def cells(self) -> tuple[str, ...]:
-        shares = (
-            "–" if share is None else f"{share:.0f}" for share in (self.precision, self.recall)
-        )
-        return self.label, f"{self.files:,}", *shares
 
 
 def class_scores(held_out: Predictions | None) -> list[ClassScore]:

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from graphshot.trainer.evaluation.review import ClassScore, class_scores
 from graphshot.trainer.metrics import calibration_error, reliability
 from graphshot.trainer.report.pictures import heat_map
 from graphshot.trainer.results import Card, Gallery, Predictions
@@ -19,7 +18,6 @@ class Errors:
     confusion: np.ndarray
     heat_map: str | None
     """Stands in for the table where there are too many classes."""
-    weakest_first: list[ClassScore]
     pairs: list[tuple[int, int]]
     reliability: np.ndarray
     calibration_error: float
@@ -33,7 +31,6 @@ def study_errors(held_out: Predictions) -> Errors:
         classes=classes,
         confusion=confusion,
         heat_map=heat_map(shares) if len(classes) > MOST_CLASSES_IN_A_TABLE else None,
-        weakest_first=class_scores(held_out),
         pairs=sorted(pairs, key=lambda pair: -confusion[pair])[:MOST_PAIRS],
         reliability=reliability(held_out.scores, held_out.correct),
         calibration_error=calibration_error(held_out.scores, held_out.correct, held_out.answers),

@@ -2,10 +2,11 @@
 
 import jinja2
 
+from graphshot.trainer.evaluation.review import class_scores
 from graphshot.trainer.report.errors import mistakes, study_errors
 from graphshot.trainer.report.graph import draw_graph
 from graphshot.trainer.report.pictures import data_url, thumbnails
-from graphshot.trainer.results import Card, Gallery, Outcome, protocol_rows
+from graphshot.trainer.results import Card, Gallery, Outcome, headings, protocol_rows
 
 MOST_CARDS, MOST_SETS, MOST_IN_A_SET = 18, 24, 4
 
@@ -29,6 +30,8 @@ def render_report(outcome: Outcome) -> str:
         outcome=outcome,
         protocol=protocol_rows(outcome.protocol),
         saved=next((score for score in outcome.results if score.method == outcome.method), None),
+        headings=headings(outcome.protocol),
+        per_class=outcome.per_class or class_scores(outcome.predictions),
         errors=outcome.predictions and study_errors(outcome.predictions),
         galleries=[(gallery, _illustrated(gallery)) for gallery in galleries if gallery.sets],
         graph=outcome.class_graph and draw_graph(*outcome.class_graph),
