@@ -29,7 +29,7 @@ def run(options: TrainOptions, found: Gathered) -> Outcome:
     clips = replace(clips, groups=np.array([groups.get(path, path) for path in clips.paths]))
     recordings = gather_recordings(clips, found.labels, [*found.classes])
     marked = [event.label for one in recordings for event in one.events]
-    classes = [*found.classes]
+    classes = found.classes
     model = fit(recordings, clips, classes)
     notes = [*found.notes, *model.notes]
     if unmarked := [name for name in classes if name not in marked]:

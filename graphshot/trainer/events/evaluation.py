@@ -1,7 +1,7 @@
 """Event precision and recall on recordings kept aside."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -12,7 +12,7 @@ from graphshot.pipeline.labels.labels import UNKNOWN, YES
 from graphshot.pipeline.steps import resample
 from graphshot.trainer.baselines import ridge
 from graphshot.trainer.evaluation.review import ClassScore
-from graphshot.trainer.events.learning import fit
+from graphshot.trainer.events.learning import Classes, fit
 from graphshot.trainer.events.recordings import Fold, Recording
 from graphshot.trainer.metrics import score_items
 from graphshot.trainer.results import Score
@@ -32,12 +32,12 @@ class Trial(NamedTuple):
     found: list[Segment]
 
 
-def hidden_markov(learned: list[Recording], source: Collection, classes: Sequence[str]) -> Finder:
+def hidden_markov(learned: list[Recording], source: Collection, classes: Classes) -> Finder:
     model = fit(learned, source, classes)
     return lambda one: model.timeline(one.clips, one.times).segments
 
 
-def ridge_on_clips(learned: list[Recording], source: Collection, classes: Sequence[str]) -> Finder:
+def ridge_on_clips(learned: list[Recording], source: Collection, classes: Classes) -> Finder:
     """The baseline: ridge regression labels each clip, and runs of one label are events."""
     vectors, labels = [], []
     for one in learned:
@@ -58,12 +58,12 @@ def ridge_on_clips(learned: list[Recording], source: Collection, classes: Sequen
     return find
 
 
-Method = Callable[[list[Recording], Collection, Sequence[str]], Finder]
+Method = Callable[[list[Recording], Collection, Classes], Finder]
 Tester = Callable[[Method], list[Trial]]
 
 
 def run_trials(
-    folds: list[Fold], source: Collection, classes: Sequence[str], learn: Method
+    folds: list[Fold], source: Collection, classes: Classes, learn: Method
 ) -> list[Trial]:
     """An event found mostly where the labels say nothing of its class is not judged."""
     trials = []
@@ -73,7 +73,7 @@ def run_trials(
             judged = []
             for event in find(one):
                 first, last = np.searchsorted(one.edges, [event.start - 0.01, event.end - 0.01])
-                answers = one.answers[first : max(last, first + 1), classes.index(event.label)]
+                answers = one.answers[first : max(last, first + 1), [*classes].index(event.label)]
                 if (answers == YES).any() or np.mean(answers == UNKNOWN) < 0.5:
                     judged.append(event)
             trials.append(Trial(one, judged))

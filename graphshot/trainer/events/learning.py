@@ -1,30 +1,35 @@
 """Fitting an event model: linear discriminant analysis over the phases of each kind of event."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from graphshot.errors import GraphshotError
-from graphshot.pipeline.collection import Collection
+from graphshot.pipeline.collection import Collection, block_slices
 from graphshot.pipeline.labels import Labels
 from graphshot.pipeline.labels.labels import YES
 from graphshot.pipeline.steps import resample
 from graphshot.trainer.baselines import class_means
 from graphshot.trainer.events.model import Block, EventModel, block_steps, calibrated, describe
 from graphshot.trainer.events.recordings import Recording, gather_recordings, recording_folds
+from graphshot.trainer.learner.names import name_scorers
 from graphshot.trainer.linear import NEVER
 from graphshot.trainer.splits import balanced_sample
 
 PHASES = 3
 COMPONENTS = 32
-SHRINKAGE = 2.0
+SHRINKAGE = 1.0
 """Added to the covariance's diagonal, in multiples of its mean."""
 SCALE = 0.4
 """Of the log likelihoods, which neighbouring steps' shared context makes too sure."""
 MOST_STEPS = 20_000
 CALIBRATION_FOLDS = 3
+
+Classes = Sequence[str] | Mapping[str, str]
+"""Names, or names with their descriptions."""
 
 
 class States(NamedTuple):
@@ -34,23 +39,27 @@ class States(NamedTuple):
     guessed_background: bool
 
 
-def learn_events(clips: Collection, labels: Labels, classes: Sequence[str]) -> EventModel:
+def learn_events(clips: Collection, labels: Labels, classes: Classes) -> EventModel:
     """Learn from time ranges, given a collection with a row for each clip."""
-    return fit(gather_recordings(clips, labels, classes), clips, classes)
+    return fit(gather_recordings(clips, labels, [*classes]), clips, classes)
 
 
-def fit(recordings: list[Recording], source: Collection, classes: Sequence[str]) -> EventModel:
+def fit(recordings: list[Recording], source: Collection, classes: Classes) -> EventModel:
     """``source`` is the collection that the recordings came from."""
     if not any(one.events for one in recordings):
         raise GraphshotError("No time range has a class. Mark at least one event in a video.")
-    model, states = _discriminant(recordings, source, classes)
+    described = classes if isinstance(classes, Mapping) else dict.fromkeys(classes, "")
+    scorers = name_scorers(described, source.settings, source.widths, video=True)
+    names = sum((one.weights for one in scorers), np.zeros((len(classes), sum(source.widths))))
+    learn = partial(_discriminant, source=source, classes=tuple(classes), names=names)
+    model, states = learn(recordings)
     notes = ("Little is marked as background, so the unlabelled time stood in for it.",)
-    calibration = _calibrate(recordings, source, classes)
+    calibration = _calibrate(recordings, lambda some: learn(some)[0])
     return replace(model, calibration=calibration, notes=notes * states.guessed_background)
 
 
 def _discriminant(
-    recordings: list[Recording], source: Collection, classes: Sequence[str]
+    recordings: list[Recording], source: Collection, classes: tuple[str, ...], names: np.ndarray
 ) -> tuple[EventModel, States]:
     states = _states(recordings)
     everything, count = np.concatenate(states.paths), len(states.members)
@@ -68,8 +77,10 @@ def _discriminant(
         for key, vectors, seconds in blocks(one):
             samples.setdefault(key, []).append(resample(vectors, seconds, one.edges)[pick])
     centres, projections = {}, {}
-    for key, parts in samples.items():
-        centres[key], projections[key] = _projection(np.vstack(parts), states.members[targets])
+    for (key, parts), columns in zip(samples.items(), block_slices(source.widths), strict=True):
+        centres[key] = (block := np.vstack(parts)).mean(axis=0)
+        texts = names[:, columns][:, : block.shape[1]]
+        projections[key] = _projection(block - centres[key], states.members[targets], texts)
     steps = np.vstack(
         [
             describe(blocks(one), one.edges, centres, projections)[pick]
@@ -86,7 +97,7 @@ def _discriminant(
     counts = np.bincount(everything[labelled], minlength=count)
     model = EventModel(
         method="auto",
-        classes=tuple(classes),
+        classes=classes,
         settings=source.settings,
         widths=source.widths,
         centres=centres,
@@ -130,20 +141,19 @@ def _transitions(paths: list[np.ndarray], count: int) -> np.ndarray:
     return np.log(moves / moves.sum(axis=1, keepdims=True))
 
 
-def _projection(steps: np.ndarray, present: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The principal components and, lest a rare class be lost, the direction of each class."""
+def _projection(steps: np.ndarray, present: np.ndarray, names: np.ndarray) -> np.ndarray:
+    """Principal components, each class's direction lest a rare one be lost, and the names'."""
     from sklearn.utils.extmath import randomized_svd
 
-    centre = steps.mean(axis=0)
-    steps = steps - centre
     components = randomized_svd(steps, min(COMPONENTS, *steps.shape), n_iter=2, random_state=0)[2]
     basis = np.linalg.qr(np.vstack([components, present.T[present.any(axis=0)] @ steps]).T)[0]
-    length = np.sqrt(np.square(steps @ basis).sum(axis=1).mean())
-    return centre, (basis / max(length, 1e-3)).astype(np.float32)
+    parts = [part for part in (basis, names.T) if part.any()]
+    lengths = [np.sqrt(np.square(steps @ part).sum(axis=1).mean()) for part in parts]
+    return np.hstack([p / max(n, 1e-3) for p, n in zip(parts, lengths, strict=True)], dtype="f4")
 
 
 def _calibrate(
-    recordings: list[Recording], source: Collection, classes: Sequence[str]
+    recordings: list[Recording], learn: Callable[[list[Recording]], EventModel]
 ) -> tuple[float, float]:
     """The scale of the scores, and the background's shift, that best fit held-out steps."""
     from scipy.optimize import minimize
@@ -151,7 +161,7 @@ def _calibrate(
 
     folds = []
     for learned, tested in recording_folds(recordings, CALIBRATION_FOLDS):
-        trial, _ = _discriminant(learned, source, classes)
+        trial = learn(learned)
         emissions = np.vstack([trial.emissions(one.clips, one.times)[one.known] for one in tested])
         truth = np.vstack([one.answers[one.known] == YES for one in tested])
         every = slice(None, None, 1 + len(truth) // MOST_STEPS)
