@@ -64,14 +64,14 @@ def test_a_brief_action_counts_wherever_it_is_in_a_long_video(at):
     assert acting > 0.8 and waiting < 0
 
 
-def test_only_a_fixed_view_in_which_something_moves_is_a_still_camera(tmp_path):
+def test_a_fixed_view_is_a_still_camera_and_a_slow_pan_is_not(tmp_path):
     walking = walk(160, range(10, 110, 4), 50, 20, 60)
     fixed = media.write_video(tmp_path / "fixed.mp4", walking)
     panning = [np.roll(frame, n, axis=1) for n, frame in enumerate(walking)]
     (broken := tmp_path / "broken.mp4").write_bytes(b"not a video")
     assert cameras_are_still([broken, fixed])
     assert not cameras_are_still([media.write_video(tmp_path / "panning.mp4", panning)])
-    assert not cameras_are_still([media.write_video(tmp_path / "slide.mp4", [room(160)] * 25)])
+    assert cameras_are_still([media.write_video(tmp_path / "empty.mp4", [room(160)] * 25)])
     assert not cameras_are_still([broken])
 
 

@@ -31,8 +31,7 @@ def cameras_are_still(videos: Sequence[Path]) -> bool:
     except subprocess.TimeoutExpired as late:
         printed = late.stdout or b""
     shares = np.array(printed.split(), float)
-    # With nothing moving at all they are slides, and there is no mover to follow.
-    return bool(np.any(shares < 1) and np.mean(shares >= STEADY_EDGES) >= STILL_PAIRS)
+    return bool(len(shares) and np.mean(shares >= STEADY_EDGES) >= STILL_PAIRS)
 
 
 def steady_shares(path: Path, pairs: int) -> Iterator[float]:
