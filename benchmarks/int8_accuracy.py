@@ -6,7 +6,7 @@ import graphshot as api
 from benchmarks.commands import scratch
 from benchmarks.measure import sample_data
 from graphshot.pipeline.collection import unit_length
-from graphshot.trainer.results import score_runs
+from graphshot.trainer.metrics import score_runs
 
 DRAWS = 200
 

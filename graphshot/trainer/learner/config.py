@@ -19,19 +19,21 @@ class Config:
     neighbours: int = 8
     mutual_weight: float = 2
     """What an edge gains if each end counts the other among its neighbours."""
-    spreading: float = 0.6
+    spreading: float = 0.8
     """The share of a file's belief that comes from its neighbours."""
     rounds: int = 12
     pile_rows_a_class: int = 50
     """A larger pile counts as this many, so that it cannot drag a class from its examples."""
     shrinkage: float = 0.35
     """Added to the trace of the covariance that the classes share, for points of length one."""
-    cluster_weight: float = 17
-    pile_name_weight: float = 1.3
+    cluster_weight: float = 22
+    pile_name_weight: float = 1.2
     name_centring: float = 0.9
     """How much of a name's mean score over the pile is put down to the wording, and removed."""
     proportion_weight: float = 4
     """How strongly a class that is found to be common draws further files."""
+    balancing: float = 1
+    """How strongly a pile that is nearly even is pushed towards equal classes."""
 
     false_alarms: float = 0.04
     """The share of the known classes' files that may come back unsure."""

@@ -5,6 +5,7 @@ by those, by the class names and by the classes' proportions. Every third round 
 anew, in the metric of the Gaussians.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Self
 
@@ -13,6 +14,7 @@ import scipy.linalg
 from scipy.sparse import csr_array, vstack
 
 from graphshot.pipeline.collection import unit_length
+from graphshot.trainer.learner.class_prior import ClassPrior
 from graphshot.trainer.learner.config import Config
 from graphshot.trainer.learner.discriminant import TINY, dots
 from graphshot.trainer.learner.file_graph import FAINT, chunks, neighbour_graph, spread
@@ -54,13 +56,13 @@ class Clusters:
         points, own = self.points[rows], self.memberships[rows].tocoo()
         squares, products = dots(points), points @ self.means.T
         products[own.row, own.col] -= own.data * squares[own.row]
-        products *= 0.5 + np.outer((squares + TINY) ** -0.5, (dots(self.means) + TINY) ** -0.5)
-        return products - dots(self.means) / 4
+        products *= 1 + np.outer((squares + TINY) ** -0.5, (dots(self.means) + TINY) ** -0.5)
+        return products - dots(self.means) / 2
 
     @property
     def directions(self) -> np.ndarray:
         """The linear form of :meth:`scores`, for points of the usual length before whitening."""
-        return (self.means / 2 + unit_length(self.means)) @ self.whitening.T
+        return (self.means + unit_length(self.means)) @ self.whitening.T
 
     def embed(self, points: np.ndarray) -> np.ndarray:
         """The points in the learned metric, which stretches the directions of the class means."""
@@ -104,7 +106,6 @@ def transduce(
     examples = np.flatnonzero(labels >= 0)
     known = csr_array((np.ones(len(examples), "f4"), (examples, labels[examples])), names.shape)
     seen, parts = known.sum(axis=0) > 0, chunks(len(points))
-    deviation = float(names[parts[0]].astype(np.float32).std()) + TINY
     graph = None if config.graph == "none" else neighbour_graph(points, config)
 
     share = min(1, config.pile_rows_a_class * classes / max(1, in_pile.sum())) if seen.any() else 1
@@ -113,9 +114,8 @@ def transduce(
     def clamp(beliefs: csr_array) -> csr_array:
         return csr_array(beliefs * in_pile[:, None]) + known
 
-    # A faint start that favours the names which score low: any class may turn out to occur.
-    anchors, start = unit_length(known.T @ points), 0.15 * (1 - 0.9 * seen)
-    logits = (start * (names[p] - name_means) + 0.3 * points[p] @ anchors.T for p in parts)
+    prior, anchors = ClassPrior(names, name_means, seen, config), unit_length(known.T @ points)
+    logits: Iterable[np.ndarray] = (prior.start(p) + 0.3 * points[p] @ anchors.T for p in parts)
     for number in range(config.rounds):
         beliefs = clamp(vstack([_beliefs(part) for part in logits], format="csr"))
         if graph is not None:
@@ -123,16 +123,9 @@ def transduce(
         clusters = Clusters.fit(points, csr_array(beliefs * votes[:, None]), config)
         if config.graph == "adaptive" and number % 3 == 1:
             graph = neighbour_graph(clusters.embed(points), config)
-        weight, bias = _weigh_names(names, deviation, beliefs, seen, config)
-        shares = (in_pile @ beliefs + TINY) / (in_pile.sum() + classes * TINY)
-        bias += (1 - config.name_centring) * name_means
-        # A common class lifts its own name's mean, so centring took too much from it.
-        bias = weight * (bias + 0.9 * config.proportion_weight * deviation * shares)
-        bias += _log_prior(shares, config)
-        result = Transduction(
-            names, weight, clusters, config.cluster_weight, bias.astype(np.float32), graph
-        )
-        logits = map(result.logits, parts)  # type: ignore[assignment]
+        name_weight, bias = prior.update(beliefs, in_pile)
+        result = Transduction(names, name_weight, clusters, config.cluster_weight, bias, graph)
+        logits = map(result.logits, parts)
     return result
 
 
@@ -145,25 +138,3 @@ def _beliefs(logits: np.ndarray) -> csr_array:
     beliefs = csr_array((shares.ravel(), columns.ravel(), starts), logits.shape)
     beliefs.eliminate_zeros()
     return beliefs
-
-
-def _weigh_names(
-    names: np.ndarray, deviation: float, beliefs: csr_array, seen: np.ndarray, config: Config
-) -> tuple[float, np.ndarray]:
-    """The names' weight, and a bias against each name by part of what its own files score.
-
-    Where classes have examples, names count by their correlation with the beliefs.
-    """
-    entries, sizes = beliefs.tocoo(), beliefs.sum(axis=0)
-    sums = np.bincount(entries.col, entries.data * names[entries.row, entries.col], len(seen))
-    variance = max(entries.data @ entries.data - sizes @ sizes / len(names), TINY)
-    correlation = max(0.02, sums.sum() / np.sqrt(variance * names.size) / deviation)
-    weight = config.pile_name_weight * (2 * correlation**2) ** seen.mean()
-    return float(weight), -0.8 * sums / (sizes + 2)
-
-
-def _log_prior(shares: np.ndarray, config: Config) -> np.ndarray:
-    """Favours the common classes, but little in a pile that is nearly even."""
-    unevenness = 1 - np.exp(-shares @ np.log(shares)) / len(shares)
-    push = unevenness * np.log(len(shares) * shares + 2)
-    return config.proportion_weight * (1.3 * shares + push)
