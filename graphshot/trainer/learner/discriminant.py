@@ -111,19 +111,23 @@ class Scatter:
 def example_scorers(examples: Examples, config: Config) -> list[LinearScorer]:
     """Both discriminants on all backbones together, and one on each alone. They add up to logits.
 
-    Every backbone gets the same total variance, whatever the range of its cosines.
+    A backbone weighs by the part of its variance that lies between the classes, whatever the range
+    of its cosines.
     """
     parts = Scatter.of_each_backbone(examples, config.ridge)
-    scales = [(len(parts) * sum(part.variances)) ** -0.5 for part in parts]
+    variances = np.array([part.variances for part in parts])
+    shares = variances[:, 1] / variances.sum(axis=1)
+    shares /= shares.sum()
+    scales = np.sqrt(shares / variances.sum(axis=1))
     scale = np.repeat(scales, [part.offsets.shape[1] for part in parts]).astype(np.float32)
     offsets = np.hstack([part.offsets for part in parts]) * scale
     residuals = np.hstack([part.residuals for part in parts]) * scale
     whole = Scatter(examples.counts, offsets, residuals, config.ridge)
     scorers = list(whole.discriminants())
-    for part, block in zip(parts, examples.blocks, strict=True) if len(parts) > 1 else ():
+    for part, block, share in zip(parts, examples.blocks, shares, strict=True) if parts[1:] else ():
         alone, _ = part.standardised(1 / len(parts)).discriminants()
         wide = LinearScorer.on_block(alone.weights, block, len(scale)).plus(alone.bias)
-        scorers.append(wide.times(1 / len(parts)))
+        scorers.append(wide.times(share))
     within, between = whole.variances
     signal = float(np.mean(between / (between + within / examples.counts[examples.seen])))
     factor = config.logit_scale * signal * between / within / min(3, len(scorers))

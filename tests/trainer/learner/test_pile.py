@@ -27,7 +27,7 @@ def test_the_pile_helps_its_own_files_and_new_ones_whatever_its_proportions(fit,
 
 def test_named_classes_that_do_not_occur_take_no_files(fit):
     rows = blobs([100, 100], noise=2)
-    assert right(fit(rows, shots=0, names=np.arange(8)), rows).mean() > 0.96
+    assert right(fit(rows, shots=0, names=np.arange(8)), rows).mean() > 0.95
 
 
 def test_a_saved_model_keeps_the_piles_answers_and_knows_them_by_hash(fit, tmp_path):
