@@ -9,7 +9,9 @@ from graphshot.pipeline.cache import cached_vectors, hub_snapshot
 from graphshot.pipeline.collection import unit_length
 from graphshot.pipeline.networks.hub import load_pretrained
 
-TEXT_MODEL = "sentence-transformers/all-mpnet-base-v2"
+REPOSITORY = "sentence-transformers/all-mpnet-base-v2"
+REVISION = "e8c3b32edf5434bc2275fc9bab85f82640a19130"
+TEXT_MODEL = f"{REPOSITORY}@{REVISION}"
 BATCH_SIZE = 64
 MAX_TOKENS = 384
 
@@ -25,8 +27,8 @@ def _encode(phrases: Sequence[str]) -> np.ndarray:
     import torch
     from transformers import AutoTokenizer
 
-    logger.info("Reading %d new phrases with %s", len(phrases), TEXT_MODEL)
-    folder = hub_snapshot(TEXT_MODEL)
+    logger.info("Reading %d new phrases with %s", len(phrases), REPOSITORY)
+    folder = hub_snapshot(REPOSITORY, REVISION)
     tokenizer, model = AutoTokenizer.from_pretrained(folder), load_pretrained("AutoModel", folder)
     vectors = np.empty((len(phrases), model.config.hidden_size), dtype=np.float32)
     # Phrases of like length share a batch, so little work goes to padding.

@@ -15,9 +15,9 @@ if TYPE_CHECKING:
 
 NEIGHBOURS, SPREADING, SPREADING_STEPS = 15, 0.9, 15
 ROUNDS, UPDATE_EVERY = 20, 5
-BALANCING_STEPS = 5
+BALANCING_STEPS = 8
 """More steps gain little where the classes are of equal size, and lose where they are not."""
-LOGIT_SCALES = (2.0, 5.0)
+LOGIT_SCALES = (1.0, 4.0)
 """Of standardised scores, in the first round and the last: early claims are tentative."""
 OWN_WEIGHT = 0.2
 """Of a class's own clips beside what the other classes predict for it, by the last round."""

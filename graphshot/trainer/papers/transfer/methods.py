@@ -21,7 +21,8 @@ PROPAGATED = "ridge+propagation"
 RIVALS = ("eszsl", "dem", "ts-gcn")
 HEAD_STEPS, HEAD_BATCH, HEAD_RATE = 200, 256, 10.0
 MAX_METRIC_CLASSES, MAX_METRIC_ROWS = 100, 4096
-SUPPORT_RIDGE = 2.0
+SUPPORT_RIDGE, NAME_WEIGHT = 2.0, 4.0
+"""The baselines' settings, chosen on the same frames as the network's."""
 FIRST_COUNT = 2
 """How many unlabelled clips a class's first direction counts as, besides its supports."""
 
@@ -187,7 +188,7 @@ class TransferLearner:
             regress = baselines.kernel_ridge if method == "ridge" else baselines.borrowed_means
             weights = regress(nodes[:known], problem.targets, nodes[known:])
         if problem.names is not None:
-            weights = unit_length(weights + problem.names[known:])
+            weights = unit_length(weights + NAME_WEIGHT * problem.names[known:])
         return self._centred(weights)
 
     def _centred(self, weights: np.ndarray) -> LinearHead:
