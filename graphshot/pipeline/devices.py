@@ -1,26 +1,51 @@
-"""Which devices this machine has."""
+"""Which devices this machine has, and why one cannot be used."""
 
 import ctypes
+import logging
 import os
+import platform
+import re
+import sys
+import warnings
+from functools import cache
 
 from graphshot.errors import GraphshotError
 
+log = logging.getLogger(__name__)
+
+OTHER_TORCH = "install a build of torch that suits it (https://pytorch.org/get-started/locally)"
+
+
+def check_platform() -> None:
+    if sys.platform == "win32":
+        raise GraphshotError(
+            "graphshot does not run on Windows itself. Install it in WSL (`wsl --install`), "
+            "which can use NVIDIA GPUs too."
+        )
+
 
 def resolve_devices(device: str) -> list[str]:
-    """The devices that ``auto``, ``cpu``, ``cuda`` or ``cuda:N`` stands for."""
+    """The devices that ``auto``, ``cpu``, ``cuda``, ``cuda:N`` or ``mps`` stands for."""
+    check_platform()
     if device == "cpu":
         return ["cpu"]
-    gpus = [f"cuda:{index}" for index in range(_count_gpus())]
-    if device in gpus:
-        return [device]
-    if device == "auto" or (device == "cuda" and gpus):
-        return gpus or ["cpu"]
-    choices = ", ".join(["auto", "cpu", *gpus])
-    raise GraphshotError(f"This machine has no device {device!r}. Pass --device with: {choices}.")
+    gpus = find_gpus()
+    named = [name for name in gpus if device in ("auto", name, name.partition(":")[0])]
+    usable = [name for name in named if not gpus[name]]
+    problems = [f"{name} cannot be used. {gpus[name]}" for name in named if gpus[name]]
+    if usable or device == "auto":
+        for problem in problems:
+            _warn_once(problem)
+        return usable or ["cpu"]
+    choices = ", ".join(["auto", "cpu", *(name for name in gpus if not gpus[name])])
+    cause = problems[0] if problems else f"This machine has no device {device!r}."
+    raise GraphshotError(f"{cause} Pass --device with: {choices}.")
 
 
 def resolve_device(device: str) -> str:
-    return resolve_devices(device)[0]
+    """One device to train on. Nothing checks training's results, so ``mps`` must be asked for."""
+    first = resolve_devices(device)[0]
+    return "cpu" if (device, first) == ("auto", "mps") else first
 
 
 def count_cores() -> int:
@@ -28,11 +53,56 @@ def count_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def _count_gpus() -> int:
-    try:
-        ctypes.CDLL("libcuda.so.1")  # With no driver, skip the seconds that importing torch takes.
-    except OSError:
-        return 0
+def find_gpus() -> dict[str, str]:
+    """Each GPU, with why torch cannot use it, if so. It takes no memory on any of them."""
+    apple = (sys.platform, platform.machine()) == ("darwin", "arm64")
+    if not (apple or cuda_driver()):
+        return {}  # Skips the seconds that importing torch takes.
     import torch
 
-    return torch.cuda.device_count()
+    if apple:
+        return {"mps": ""} if torch.backends.mps.is_available() else {}
+    if not torch.backends.cuda.is_built():
+        return {"cuda": f"This torch is built for the CPU alone; {OTHER_TORCH}."}
+    with warnings.catch_warnings(action="ignore"):
+        names = [f"cuda:{n}" for n in range(torch.cuda.device_count())]  # NVML lists any card.
+        try:
+            if names:
+                torch.cuda.init()
+            capabilities = [
+                *map(torch.cuda.get_device_capability, range(torch.cuda.device_count()))
+            ]
+        except RuntimeError as error:
+            advice = f"Update the NVIDIA driver (it has CUDA {cuda_driver()}), or {OTHER_TORCH}."
+            return dict.fromkeys(names, f"{first_line(error)}. {advice}")
+        built = torch.cuda.get_arch_list()
+    return {f"cuda:{n}": _missing_kernels(*one, built) for n, one in enumerate(capabilities)}
+
+
+def _missing_kernels(major: int, minor: int, built: list[str]) -> str:
+    """Binary code runs on later cards of its generation, and PTX on any later card."""
+    for kind, generation, revision in re.findall(r"(sm|compute)_(\d+)(\d)", " ".join(built)):
+        old_enough = (int(generation), int(revision)) <= (major, minor)
+        if old_enough and (kind == "compute" or int(generation) == major):
+            return ""
+    return f"This torch has no code for a card of class sm_{major}{minor}; {OTHER_TORCH}."
+
+
+def cuda_driver() -> str | None:
+    """The newest CUDA that the NVIDIA driver supports. None without a driver."""
+    version = ctypes.c_int()
+    try:
+        ctypes.CDLL("libcuda.so.1").cuDriverGetVersion(ctypes.byref(version))
+    except OSError:
+        return None
+    return f"{version.value // 1000}.{version.value % 1000 // 10}"
+
+
+def first_line(error: Exception) -> str:
+    """torch follows a device's error with lines of advice for its own developers."""
+    return re.split(r"\n|\. ", str(error).strip())[0].rstrip(".") or type(error).__name__
+
+
+@cache
+def _warn_once(problem: str) -> None:
+    log.warning(problem)

@@ -11,17 +11,19 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from PIL import Image
+from xxhash import xxh3_128_digest
 
 from graphshot.errors import BadFileError, GraphshotError
 from graphshot.pipeline.backbones import get_backbone, reads_text, text_vectors
 from graphshot.pipeline.backbones.registry import default_backbones
-from graphshot.pipeline.devices import count_cores, resolve_device
+from graphshot.pipeline.devices import count_cores, resolve_devices
 from graphshot.pipeline.items import content_hash
 from graphshot.pipeline.runtime.runner import Batcher
-from graphshot.pipeline.runtime.start import allows_half, start_runner
+from graphshot.pipeline.runtime.start import accelerator_for, allows_half, start_runner
 from graphshot.pipeline.samples import ClipInputs, Samples, Source, open_samples, unread_file
 from graphshot.pipeline.sampling import choose_settings, parse_backbones
 from graphshot.pipeline.settings import Settings
+from graphshot.pipeline.video.hardware import CPU_ONLY
 from graphshot.pipeline.watchdog import Watchdog
 
 MAX_DECODERS = 16
@@ -87,9 +89,11 @@ class Encoder:
         self.precision = precision
         self.backbones = [get_backbone(one.backbone) for one in self.settings]
         self.watchdog = Watchdog()
-        device = resolve_device(device)
-        runners = [start_runner(one, device, half) for one in self.settings]
-        self._batchers = [Batcher(runner, self.watchdog) for runner in runners]
+        device = resolve_devices(device)[0]
+        self.runners = [start_runner(one, device, half) for one in self.settings]
+        self.device = device if any(r.device != "cpu" for r in self.runners) else "cpu"
+        self.accelerator = accelerator_for(self.runners, half)
+        self._batchers = [Batcher(runner, self.watchdog) for runner in self.runners]
         for batcher in self._batchers:
             weakref.finalize(self, batcher.close)
 
@@ -136,11 +140,16 @@ class Encoder:
         return encoded
 
     def open(
-        self, source: Source, decoders: int = 1, pulse: Callable[[], None] = lambda: None
+        self,
+        source: Source,
+        decoders: int = 1,
+        pulse: Callable[[], None] = lambda: None,
+        on_cpu: bool = False,
     ) -> AbstractContextManager[Samples]:
         """Start decoding, on the share of the cores that each of ``decoders`` gets."""
         threads = min(max(1, count_cores() // decoders), MAX_DECODERS)
-        return open_samples(source, self.backbones, self.settings[0], threads, pulse)
+        accelerator = CPU_ONLY if on_cpu else self.accelerator
+        return open_samples(source, self.backbones, self.settings[0], threads, pulse, accelerator)
 
     def start(self, opening: AbstractContextManager[Samples], hurry: bool) -> Callable[[], Encoded]:
         """Decode an input into the networks, and return the function that waits for its vectors.
@@ -158,7 +167,7 @@ class Encoder:
         recent: dict[tuple[Batcher, bytes], Future[np.ndarray]] = {}
 
         def output(batcher: Batcher, pixels: np.ndarray) -> Future[np.ndarray]:
-            key = batcher, hashlib.sha256(np.ascontiguousarray(pixels).data).digest()
+            key = batcher, xxh3_128_digest(np.ascontiguousarray(pixels).data)
             recent[key] = recent.pop(key) if key in recent else batcher.submit(pixels, alone)
             if len(recent) > REMEMBERED_INPUTS:
                 del recent[next(iter(recent))]

@@ -105,7 +105,8 @@ class Extraction:
 
     def _decode(self, job: _Job) -> None:
         path = Path(self._unit.root, job.item.path)
-        with self._encoder.open(path, self._decoders, self._watchdog.pulse) as samples:
+        on_cpu = self._unit.suspect  # If the GPU's decoder is what crashed, the file is not blamed.
+        with self._encoder.open(path, self._decoders, self._watchdog.pulse, on_cpu) as samples:
             job.times = samples.times
             if len(samples.times) > 1:
                 job.clips = read_drafts(self._files, self._unit.unit_folder, job.item.key)
@@ -181,5 +182,8 @@ class Extraction:
         self._report_clips()
 
     def _report_clips(self) -> None:
-        self._report({"clips": self._unreported_clips})
+        shares = [
+            len(job.clips) / len(job.times) for job in self._active if job.clips and not job.decoded
+        ]
+        self._report({"clips": self._unreported_clips, "partly": sum(shares)})
         self._unreported_clips = 0

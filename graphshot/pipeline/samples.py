@@ -2,9 +2,11 @@
 
 import os
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from bisect import bisect_right
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
+from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -25,6 +27,7 @@ from graphshot.pipeline.media import IMAGE_SIGNATURE
 from graphshot.pipeline.settings import Settings
 from graphshot.pipeline.sources import File, decoder_errors, holds_image
 from graphshot.pipeline.video.clips import Clips, plan_clips
+from graphshot.pipeline.video.hardware import CPU_ONLY, Accelerator
 from graphshot.pipeline.video.reader import check_duration, open_video
 
 Picture = Image.Image | np.ndarray
@@ -54,6 +57,7 @@ def open_samples(
     sampling: Settings,
     threads: int = 1,
     pulse: Callable[[], None] = lambda: None,
+    accelerator: Accelerator = CPU_ONLY,
 ) -> Iterator[Samples]:
     """Raises ``BadFileError``. An image is a video of one frame."""
     content = _content(source)
@@ -64,10 +68,11 @@ def open_samples(
         with open_pictures(content, short_side, pulse) as pictures:
             yield _picture_samples(pictures, backbones, sampling)
     else:
-        with open_video(content, threads, pulse) as video:
+        with open_video(content, threads, pulse, accelerator) as video:
             clips = plan_clips(video.times, video.duration, sampling)
-            framers = [video.framer(backbone.framing) for backbone in backbones]
-            yield Samples(clips.times, partial(_clips, video.frames, framers, clips, backbones))
+            framers = [video.framer(backbone.framing).many for backbone in backbones]
+            read = partial(_clips, video.frames, framers, video.at_once, clips, backbones)
+            yield Samples(clips.times, read)
 
 
 def is_picture(source: Source) -> bool:
@@ -140,14 +145,15 @@ def _picture_samples(
     seconds = pictures.seconds or [1 / (sampling.fps or backbones[0].fps)] * pictures.length
     bounds = np.cumsum([0, *seconds])
     clips = plan_clips(bounds[:-1], check_duration(bounds[-1]), sampling)
-    framers = [partial(frame_image, framing=backbone.framing) for backbone in backbones]
+    framers = [partial(map, partial(frame_image, framing=b.framing)) for b in backbones]
     frames = partial(map, pictures.picture)
-    return Samples(clips.times, partial(_clips, frames, framers, clips, backbones))
+    return Samples(clips.times, partial(_clips, frames, framers, 1, clips, backbones))
 
 
 def _clips(
     frames: Callable[[list[int]], Iterator[Any]],
-    framers: Sequence[Callable[[Any], np.ndarray]],
+    framers: Sequence[Callable[[list[Any]], Iterable[np.ndarray]]],
+    at_once: int,
     clips: Clips,
     backbones: Sequence[Backbone],
     first: int,
@@ -160,15 +166,18 @@ def _clips(
     numbers = np.flatnonzero(wanted.any(axis=0)).tolist()
     decoded = zip(numbers, frames(numbers), strict=True)
     pictures: dict[tuple[int, int], np.ndarray] = {}
-    reached = -1
+    taken = 0
     for clip in remaining:
         needs = [clips.frames(clip, backbone.frames).tolist() for backbone in backbones]
         earliest, latest = min(map(min, needs)), max(map(max, needs))
         pictures = {key: picture for key, picture in pictures.items() if key[1] >= earliest}
-        while reached < latest:
-            reached, frame = next(decoded)
-            for index in np.flatnonzero(wanted[:, reached]).tolist():
-                pictures[index, reached] = framers[index](frame)
+        while (missing := bisect_right(numbers, latest) - taken) > 0:
+            fresh = dict(islice(decoded, min(missing, at_once)))
+            taken += len(fresh)
+            for index, framer in enumerate(framers):
+                own = [n for n in fresh if wanted[index, n]]
+                framed = framer([fresh[n] for n in own])
+                pictures.update(zip(((index, n) for n in own), framed, strict=True))
         stacks = [np.stack([pictures[index, n] for n in need]) for index, need in enumerate(needs)]
         yield [s[None] if b.temporal else s for b, s in zip(backbones, stacks, strict=True)]
     next(decoded, None)  # Lets the reader finish, and report the damage that it met.

@@ -33,6 +33,8 @@ class Event(TypedDict):
     decoded: NotRequired[str]
     clips: NotRequired[int]
     """Clips computed since the last such event."""
+    partly: NotRequired[float]
+    """The shares that are done of the files in flight, summed."""
     stored: NotRequired[list[str]]
     """Keys whose vectors or failure are now safe in the store."""
     unreadable: NotRequired[tuple[str, str]]

@@ -69,6 +69,12 @@ class Broker:
                 socket_connect_timeout=SOCKET_SECONDS,
                 retry=Retry(NoBackoff(), 1),
             )
+            self.client.connection_pool.make_connection()  # Checks the options; sends nothing.
+        except TypeError:
+            raise GraphshotError(
+                f"Redis's client does not know an option in --broker ({', '.join(query)}). "
+                "Check what follows the ?; the ssl_ options need rediss://."
+            ) from None
         except ValueError:
             raise GraphshotError(
                 "--broker takes redis://[:PASSWORD@]HOST:PORT/DB, or rediss://… for TLS. "
@@ -87,7 +93,12 @@ class Broker:
                 f"Redis at {self.address} refused the password. "
                 "Give the right one, as redis://:PASSWORD@HOST:PORT/DB."
             ) from None
-        except (redis.RedisError, TypeError) as error:
+        except redis.ResponseError as error:
+            raise GraphshotError(
+                f"Redis at {self.address} refused a command ({error}). "
+                "`graphshot doctor` checks its version, memory and permissions."
+            ) from None
+        except redis.RedisError as error:
             raise GraphshotError(
                 f"Cannot reach Redis at {self.address} ({error}). "
                 "Check the --broker address, and that Redis is running."

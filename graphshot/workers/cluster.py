@@ -78,10 +78,10 @@ class CeleryExecutor:
         jobs = list(self._owners)
         snapshot = self._broker.client.pipeline(transaction=True)
         snapshot.lrange(keys.events_key(self._run), 0, -1).delete(keys.events_key(self._run))
-        snapshot.hgetall(keys.WORKERS).time().set(self._marker, 1, ex=3600, get=True)
+        snapshot.hgetall(keys.WORKERS).time().exists(self._marker).set(self._marker, 1, ex=3600)
         for job in jobs:
             snapshot.expire(ticket_key(job), TICKET_SECONDS)
-        messages, _, records, now, remembered, *waiting = snapshot.execute()
+        messages, _, records, now, remembered, _, *waiting = snapshot.execute()
 
         events: list[Event] = [json.loads(message) for message in messages]
         workers = [w for w in live_workers(records, now) if self._queue in w.queues]

@@ -23,6 +23,7 @@ log = logging.getLogger(__name__)
 
 UNIT_SECONDS = 20
 FIRST_UNIT, LARGEST_UNIT = 16, 4096
+BAR = "{l_bar}{bar}| {n:.0f}/{total} [{elapsed}<{remaining}, {rate_fmt}{postfix}]"
 
 
 @dataclass
@@ -43,6 +44,7 @@ class _Running:
     worker: str = ""
     started: float = 0
     fault: str = ""
+    partly: float = 0
 
 
 class Coordinator:
@@ -59,7 +61,15 @@ class Coordinator:
 
     def run(self, items: Sequence[Item]) -> Work:
         self._pending.extend(items)
-        bar = tqdm(total=len(items), desc="Extracting", unit="file", disable=None, smoothing=0.05)
+        bar = tqdm(
+            total=len(items),
+            desc="Extracting",
+            unit="file",
+            disable=None,
+            smoothing=0.05,
+            bar_format=BAR,
+            miniters=0,
+        )
         with closing(self._executor), bar:
             while self._pending or self._suspects or self._running:
                 workers = self._executor.workers()
@@ -70,7 +80,8 @@ class Coordinator:
                     if running := self._running.get(event.get("job", "")):
                         self._handle(running, event)
                 bar.set_postfix(clips=self._work.clips, workers=len(workers), refresh=False)
-                bar.update(len(self._seen) - bar.n)
+                done = len(self._seen) + sum(one.partly for one in self._running.values())
+                bar.update(min(done, len(items)) - bar.n)
         return self._work
 
     def _submit(self, workers: int) -> None:
@@ -90,11 +101,13 @@ class Coordinator:
     def _handle(self, running: _Running, event: Event) -> None:
         running.worker = event.get("worker", running.worker)
         self._work.clips += event.get("clips", 0)
+        running.partly = event.get("partly", running.partly)
         if key := event.get("decoding"):
             running.in_flight.add(key)
             running.started = running.started or time.monotonic()
         if key := event.get("decoded"):
             running.in_flight.discard(key)
+            running.partly = min(running.partly, len(running.in_flight))
             self._seen.add(key)
         for key in event.get("stored", ()):
             running.items.pop(key, None)
@@ -134,7 +147,8 @@ class Coordinator:
             if not suspects and len(running.items) == running.size:
                 self._faults.died(running.worker)
         elif reason := event.get("reason", running.fault):
-            self._faults.blame(running.worker, reason, hopeless=len(running.items) == running.size)
+            chances = 1 if event.get("device", "cpu") == "cpu" else 2  # A GPU gets a new process.
+            self._faults.blame(running.worker, reason, len(running.items) == running.size, chances)
         elif event["ended"] == "done" and running.started:
             self._work.devices.add(event["device"])
             rate = running.size / max(time.monotonic() - running.started, 0.1)

@@ -15,17 +15,20 @@ class Faults:
         self._remote = remote
         self._reasons: dict[str, str] = {}
         self._deaths: Counter[str] = Counter()
+        self._faults: Counter[str] = Counter()
         self._logged: set[str] = set()
 
     def progressed(self, worker: str) -> None:
         self._reasons.pop(worker, None)
         self._deaths.pop(worker, None)
+        self._faults.pop(worker, None)
 
-    def blame(self, worker: str, reason: str, hopeless: bool = True) -> None:
-        """``hopeless`` means that it got none of its job done."""
+    def blame(self, worker: str, reason: str, hopeless: bool = True, chances: int = 1) -> None:
+        """``hopeless`` means that it got none of its job done, which it may ``chances`` times."""
         if self._remote:
             reason = f"Worker {worker} failed. {reason}"
-        if hopeless:
+        self._faults[worker] += hopeless
+        if hopeless and self._faults[worker] >= chances:
             self._reasons[worker] = reason
 
     def died(self, worker: str) -> None:

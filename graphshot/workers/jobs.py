@@ -20,11 +20,14 @@ class Worker:
     """Keeps its networks loaded from one job to the next."""
 
     def __init__(self, name: str, store: str, device: str, roots: Sequence[Path]) -> None:
-        self._name, self._store, self._device, self._roots = name, store, device, roots
+        self._name, self._store, self.device, self._roots = name, store, device, roots
         self._encoder: Encoder | None = None
 
     def run(self, job: dict[str, Any], send: Report) -> bool:
-        """Reports the job's progress and its end. False if the worker was at fault."""
+        """Reports the job's progress and its end. False if the worker was at fault.
+
+        A GPU's process must then be replaced, since most CUDA errors last as long as it does.
+        """
 
         def report(event: Any) -> None:
             send(event | {"job": job["id"], "worker": self._name})
@@ -38,11 +41,11 @@ class Worker:
                 else:
                     self._extract(store, Unit.from_json(job["work"]), report)
         except Exception as error:
-            expected = isinstance(error, GraphshotError)
+            reason = str(error) if isinstance(error, GraphshotError) else repr(error)
             log.debug("The job failed", exc_info=error)
-            report({"ended": "fault", "reason": str(error) if expected else repr(error)})
+            report({"ended": "fault", "reason": reason, "device": self.device})
             return False
-        report({"ended": "done", "device": self._device})
+        report({"ended": "done", "device": (self._encoder or self).device})
         return True
 
     def _open_store(self, job: dict[str, Any]) -> Store:
@@ -70,7 +73,7 @@ class Worker:
         if encoder is None or (encoder.settings, encoder.precision) != (unit.settings, precision):
             encoder = self._encoder = None  # Frees the device first.
             fetch_weights(store.files, unit.settings)
-            encoder = Encoder(unit.settings, device=self._device, precision=precision)
+            encoder = Encoder(unit.settings, device=self.device, precision=precision)
             self._encoder = encoder
         if unit.suspect:
             encoder.blank().widths()  # If the network is what crashes, no file gets the blame.

@@ -11,11 +11,15 @@ import queue
 import subprocess
 import sys
 import threading
-from collections import deque
+import time
+from collections import Counter, deque
 from contextlib import suppress
 from typing import Any
 
+from graphshot.pipeline.devices import check_platform
 from graphshot.pipeline.unit import Event
+
+LONGEST_REST_SECONDS = 300
 
 
 class LocalExecutor:
@@ -27,6 +31,9 @@ class LocalExecutor:
         self._running: dict[str, str] = {}
         self._backlog: deque[dict[str, Any]] = deque()
         self._events: queue.SimpleQueue[Event] = queue.SimpleQueue()
+        self._failures: Counter[str] = Counter()
+        """The jobs that each device has failed since it last stored anything."""
+        self._resting: dict[str, float] = {}
 
     def workers(self) -> list[str]:
         return self._devices
@@ -42,10 +49,17 @@ class LocalExecutor:
             while True:
                 events.append(self._events.get(block=not events, timeout=0.2))
         for event in events:
-            if "ended" in event:
-                event["job"] = self._running.pop(event["worker"], "")
-            if event.get("ended") == "died":
-                _stop(self._processes.pop(event["worker"]))
+            device, ending = event["worker"], event.get("ended")
+            if "stored" in event:
+                self._failures[device] = 0
+            if ending:
+                event["job"] = self._running.pop(device, "")
+            if ending in ("fault", "died"):
+                _stop(self._processes.pop(device))
+                self._failures[device] += 1
+            if ending == "fault":
+                rest = min(2 ** self._failures[device] - 2, LONGEST_REST_SECONDS)
+                self._resting[device] = time.monotonic() + rest
         return events
 
     def close(self) -> None:
@@ -53,8 +67,10 @@ class LocalExecutor:
             _stop(process)
 
     def _dispatch(self) -> None:
-        for device in self._devices:
-            if self._backlog and device not in self._running:
+        """The soundest device first, so that a faulty one cannot keep taking the last job."""
+        for device in sorted(self._devices, key=self._failures.__getitem__):
+            free = device not in self._running and time.monotonic() > self._resting.get(device, 0)
+            if self._backlog and free:
                 job = self._backlog.popleft()
                 self._running[device] = job["id"]
                 if device not in self._processes:
@@ -74,12 +90,15 @@ class LocalExecutor:
         with lines:
             for line in lines:
                 if line.endswith("\n"):
-                    self._events.put(json.loads(line))
+                    self._events.put(event := json.loads(line))
+                    if event.get("ended") == "fault":
+                        return  # The process is replaced.
         self._events.put({"worker": device, "ended": "died"})
 
 
 def start_module(module: str, *arguments: str, **options: Any) -> subprocess.Popen[str]:
     """Run a module with this process's import path. Ctrl-C is this process's to handle."""
+    check_platform()
     return subprocess.Popen(
         [sys.executable, "-P", "-m", module, *arguments],
         text=True,

@@ -69,17 +69,22 @@ class PoolProcess:
                 log.warning("This worker failed a job. %s", reason)
             self._push(keys.events_key(run), json.dumps(event))
 
-        self._job = job["id"]
+        self._job, sound = job["id"], True
         try:
             self._beat()  # Before the ticket goes, so that the job never looks abandoned.
-            if self._redis.delete(keys.ticket_key(job["id"])) and not self._worker.run(job, send):
-                time.sleep(FAULT_PAUSE_SECONDS)  # Leaves the queue to workers that can do the work.
+            if self._redis.delete(keys.ticket_key(job["id"])):
+                sound = self._worker.run(job, send)
         except keys.OUTAGES:
             log.warning("Lost Redis during a job; its coordinator will send it again")
         finally:
             self._job = None
             with suppress(redis.RedisError):
                 self._beat()
+        if not sound:
+            time.sleep(FAULT_PAUSE_SECONDS)  # Leaves the queue to workers that can do the work.
+            if self._config.device != "cpu":
+                log.warning("Starting a new process for %s", self._config.device)
+                os._exit(1)  # Celery replaces it.
 
     def _beat(self) -> None:
         config = self._config

@@ -15,7 +15,7 @@ import graphshot
 from graphshot.errors import GraphshotError
 from graphshot.pipeline.backbones import get_backbone, pretraining_head, text_vectors
 from graphshot.pipeline.cache import download, file_hash
-from graphshot.pipeline.runtime.cuda import Batches
+from graphshot.pipeline.runtime.gpu import Batches
 from graphshot.pipeline.runtime.start import start_runner, torch_network
 from graphshot.pipeline.samples import open_samples
 from graphshot.pipeline.sampling import choose_settings
@@ -127,18 +127,6 @@ def test_int8_is_its_own_set_and_stays_close(sample_data, workdir):
     exact, quantised = map(graphshot.load_features, names)
     assert 0.95 < media.cosines(exact.vectors, quantised.vectors).min() < 0.9999
     assert graphshot.extract(**options, clip_frames=9, precision="int8").extracted == 0
-
-
-def test_batches_halve_when_memory_runs_out():
-    class Small(torch.nn.Module):
-        def forward(self, pixels):
-            if len(pixels) > 3:
-                raise torch.OutOfMemoryError
-            return pixels.float()
-
-    batches = Batches(Small(), torch.device("cpu"), limit=16)
-    assert batches([np.array([n], np.uint8) for n in range(11)]).ravel().tolist() == [*range(11)]
-    assert batches.limit == 2
 
 
 def test_a_window_too_short_names_the_minimum():

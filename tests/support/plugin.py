@@ -9,6 +9,7 @@ import io
 import os
 import sys
 import time
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -63,6 +64,22 @@ def _plant_a_bug(name):
     encoder.open_samples = lambda path, *a: {}[name] if path.name == name else real_open(path, *a)
 
 
+def _stay_poisoned(poisoned=[]):  # noqa: B006
+    """The process that finds the file ``poison`` fails from then on, as after a CUDA error."""
+    with suppress(FileNotFoundError):
+        poisoned.append(Path("poison").unlink())
+    if poisoned:
+        raise RuntimeError("CUDA error: an illegal memory access was encountered")
+
+
+def pretend_gpus(folder, count):
+    """The variables with which a program finds GPUs, on which only the stand-ins can run."""
+    gpus = {f"cuda:{n}": "" for n in range(count)}
+    code = f"from graphshot.pipeline import devices; devices.find_gpus = lambda: {gpus}"
+    (folder / "sitecustomize.py").write_text(code)
+    return {"PYTHONPATH": os.pathsep.join([str(folder), os.environ["PYTHONPATH"]])}
+
+
 def _runner(describe):
     def start(weights, device):
         _break_the_decoder()
@@ -72,6 +89,12 @@ def _runner(describe):
         def run(batch):
             if os.environ.get("STAND_IN_CRASHES"):
                 ctypes.string_at(0)
+            if device == os.environ.get("STAND_IN_FAULTY"):
+                with Path("faults.log").open("a") as faults:
+                    print(os.getpid(), file=faults)
+                raise RuntimeError("CUDA error: uncorrectable ECC error encountered")
+            if device != "cpu":
+                _stay_poisoned()
             time.sleep(float(os.environ.get("STAND_IN_SECONDS", 0)))
             return np.stack([describe(sample.astype(np.float32)) for sample in batch])
 

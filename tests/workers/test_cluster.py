@@ -57,6 +57,7 @@ def test_a_wrong_address_or_password_is_named_and_not_shown(cluster, command):
         ),
         (cluster.redis.url.replace(PASSWORD, f"{PASSWORD}x"), "refused the password"),
         (f"redis://:{PASSWORD}/x@127.0.0.1/0", "--broker takes redis://"),
+        (f"{cluster.redis.url}?ssl_ca_certs={PASSWORD}", "does not know an option in --broker"),
     ]:
         message = run(command, "--root", cluster.root, "--broker", url, exit_code=1)
         assert cause in message and PASSWORD not in message

@@ -6,6 +6,7 @@ import time
 
 import graphshot
 from tests.support import media, wait_until
+from tests.support.plugin import pretend_gpus
 from tests.support.processes import PASSWORD
 
 SLOW = {"STAND_IN_SECONDS": 0.05}
@@ -95,6 +96,12 @@ def test_a_workers_disk_is_full(cluster):
     assert "free space" in cluster.extract().result(exit_code=1)
     child.rlimit(resource.RLIMIT_FSIZE, (resource.RLIM_INFINITY,) * 2)
     check(cluster, cluster.extract())
+
+
+def test_a_sticky_gpu_error_gets_a_new_process(cluster, workdir):
+    (workdir / "poison").touch()
+    cluster.worker(**pretend_gpus(workdir, 1))
+    assert check(cluster, cluster.extract())["device"] == "cuda:0"
 
 
 def test_a_faulty_worker_does_not_stop_the_others(cluster, tmp_path_factory):

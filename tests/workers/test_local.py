@@ -9,6 +9,7 @@ import pytest
 import graphshot
 from graphshot.errors import GraphshotError
 from tests.support import media, wait_until
+from tests.support.plugin import pretend_gpus
 from tests.support.processes import run, start
 
 EXTRACT = ["extract", "--root", "shades", "--backbone", "pixels", "--json"]
@@ -59,6 +60,28 @@ def test_a_crashing_network_blames_no_file(workdir):
     media.write_shades(workdir / "shades", 4)
     assert "no file was to blame" in run(*EXTRACT, exit_code=1, STAND_IN_CRASHES=1)
     assert run(*EXTRACT)["items"] == 4
+
+
+def test_a_faulty_gpu_leaves_the_last_job_to_a_sound_one(workdir):
+    expected = media.write_shades(workdir / "shades", 12)
+    result = run(*EXTRACT, STAND_IN_FAULTY="cuda:0", **pretend_gpus(workdir, 2))
+    assert result["device"] == "cuda:1"
+    assert len({*(workdir / "faults.log").read_text().split()}) <= 5
+    assert media.stored_levels(graphshot.load_features()) == expected
+
+
+def test_a_sticky_gpu_error_gets_a_new_process(workdir):
+    expected = media.write_shades(workdir / "shades", 12)
+    (workdir / "poison").touch()
+    assert run(*EXTRACT, **pretend_gpus(workdir, 1))["failed"] == []
+    assert media.stored_levels(graphshot.load_features()) == expected
+
+
+def test_a_run_stops_when_its_only_gpu_is_faulty(workdir):
+    media.write_shades(workdir / "shades", 2)
+    faulty = {"STAND_IN_FAULTY": "cuda:0", **pretend_gpus(workdir, 1)}
+    assert "ECC error" in run(*EXTRACT, exit_code=1, **faulty)
+    assert run(*EXTRACT)["extracted"] == 2
 
 
 @pytest.mark.parametrize("limit", [2_000, 50_000])

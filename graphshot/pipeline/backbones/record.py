@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -49,6 +49,9 @@ class Runner:
     streams: int = 1
     run_alone: Run | None = None
     """The same on all the cores, for when nothing else is waiting."""
+    device: str | None = None
+    """Where it runs, if that may not be the device that was asked for."""
+    precision: str = ""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -73,8 +76,8 @@ class Backbone:
     clip_frames: int = 64
     min_clip_frames: int = 1
     fps: float = 25
-    bfloat16: bool = False
-    """Whether its bfloat16 vectors agree with float32 to cosine 0.999."""
+    bfloat16: bool | Literal["products"] = False
+    """Whether bfloat16 keeps cosine 0.999 to float32: throughout, or in its linear layers alone."""
     encode_text: Callable[[Path, list[str]], np.ndarray] | None = None
     head: Callable[[Path], Head] | None = None
     runner: Callable[[Path, str], Runner] | None = None

@@ -18,6 +18,8 @@ os.environ["OPENVINO_TELEMETRY_OPTOUT"] = "1"  # OpenVINO and NNCF read this as 
 
 import openvino as ov
 
+HINTS = {"bfloat16": "bf16", "bfloat16 products": "dynamic"}  # dynamic keeps the model's own types.
+
 
 @cache
 def _core() -> ov.Core:
@@ -39,6 +41,21 @@ def convert(network: Any, shape: tuple[int, ...]) -> ov.Model:
     with warnings.catch_warnings(action="ignore"), torch.no_grad():
         traced = torch.jit.trace(network, example, check_trace=False)
         return ov.convert_model(traced, example_input=example, input=[example.shape])
+
+
+def with_bfloat16_products(model: ov.Model) -> ov.Model:
+    """Multiply by the weights in bfloat16, and leave the sums between layers in float32."""
+    from openvino import opset13 as ops
+    from openvino.passes import ConstantFolding
+
+    for node in model.get_ordered_ops():
+        sources = [value.get_node().get_type_name() for value in node.input_values()]
+        if node.get_type_name() == "MatMul" and sources[1] == "Constant":
+            left, right = (ops.convert(value, ov.Type.bf16) for value in node.input_values())
+            product = ops.matmul(left, right, **node.get_attributes())
+            node.output(0).replace(ops.convert(product, ov.Type.f32).output(0))
+    ConstantFolding().run_on_model(model)
+    return model
 
 
 def save_model(model: ov.Model, path: Path) -> None:
@@ -69,20 +86,23 @@ def _weights_offset(xml: bytes) -> int:
     return (len(xml) // 4096 + 1) * 4096
 
 
-def cpu_runner(model: ov.Model, bfloat16: bool) -> Runner:
-    """``bfloat16`` is used only where the processor has it."""
-    core = _core()
-    native = "BF16" in core.get_property("CPU", "OPTIMIZATION_CAPABILITIES")
-    precision = "bf16" if bfloat16 and native else "f32"
+def processor() -> str:
+    return _core().get_property("CPU", "FULL_DEVICE_NAME").strip()
 
+
+def has_bfloat16() -> bool:
+    return "BF16" in _core().get_property("CPU", "OPTIMIZATION_CAPABILITIES")
+
+
+def cpu_runner(model: ov.Model, precision: str) -> Runner:
     @cache
     def compiled(hint: str) -> ov.CompiledModel:
         config = {
-            "INFERENCE_PRECISION_HINT": precision,
+            "INFERENCE_PRECISION_HINT": HINTS.get(precision, "f32"),
             "PERFORMANCE_HINT": hint,
             "ENABLE_CPU_PINNING": False,  # Decoding shares these cores.
         }
-        return core.compile_model(model, "CPU", config)
+        return _core().compile_model(model, "CPU", config)
 
     thread, turn = threading.local(), threading.Lock()
 
@@ -96,4 +116,4 @@ def cpu_runner(model: ov.Model, bfloat16: bool) -> Runner:
             return compiled("LATENCY")(samples[0][None], share_inputs=True)[0]
 
     streams = compiled("THROUGHPUT").get_property("OPTIMAL_NUMBER_OF_INFER_REQUESTS")
-    return Runner(run, streams=streams, run_alone=run_alone if streams > 1 else None)
+    return Runner(run, 1, streams, run_alone if streams > 1 else None, "cpu", precision)

@@ -1,6 +1,8 @@
 """From a decoded frame to a network's view of the picture that a player shows."""
 
-from typing import Any
+import logging
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
 
 import av
 import numpy as np
@@ -12,18 +14,41 @@ from graphshot.pipeline.framing import Framing
 from graphshot.pipeline.sources import decoder_errors
 from graphshot.pipeline.tones import HLG, PQ, flatten, to_eight_bits, tone_map
 
+log = logging.getLogger(__name__)
+
 MAX_ASPECT = 100
 UNSPECIFIED = 2  # In ITU-T H.273.
 SENSOR_LAYOUTS = ("gray16", "grayf32")
+MATRICES = {1: "ITU709", UNSPECIFIED: "ITU601", 5: "ITU601", 6: "ITU601"}
+FULL_RANGE = 2
+CHROMA_CENTRES = {0: 0.5, 1: 0.25, 2: 0.5}  # By location: unspecified, left, centre.
+MIN_SCALED_FRAMES = 4
+MAX_MEAN_DIFFERENCE = 0.05  # In levels, between a device's pixels and FFmpeg's.
 
 Tagged = av.VideoFrame | av.VideoCodecContext
+
+
+class Scaling(NamedTuple):
+    """How to make RGB of 8-bit 4:2:0 frames."""
+
+    width: int
+    height: int
+    interpolation: str
+    matrix: str
+    full_range: bool
+    chroma_centre: float
+    """How far across its two pixels a colour sample lies."""
+
+
+Scaler = Callable[[Sequence[av.VideoFrame], Scaling], np.ndarray]
+"""Does that on a device, giving uint8 (frames, height, width, 3)."""
 
 
 class Framer:
     """Applies what PyAV does not (pixel shape, rotation, transparency, HDR), then the framing."""
 
-    def __init__(self, framing: Framing, pixel_aspect: float) -> None:
-        self._framing = framing
+    def __init__(self, framing: Framing, pixel_aspect: float, scaler: Scaler | None = None) -> None:
+        self._framing, self.scaler = framing, scaler
         self._pixel_aspect = pixel_aspect
         self._reformatter = VideoReformatter()
         self._matrix: list[int] = []
@@ -45,6 +70,34 @@ class Framer:
         )
         picture = self._framing.square(self._upright(scaled.to_ndarray(), frame))
         return tone_map(picture, frame.color_trc) if is_hdr(frame) else picture
+
+    def many(self, frames: Sequence[av.VideoFrame]) -> list[np.ndarray]:
+        """The same for several frames, on the device while its first picture matches FFmpeg's."""
+        pictures = [*map(self, frames[:1])]
+        if self.scaler and len(frames) >= MIN_SCALED_FRAMES and (scaling := self._scaling(frames)):
+            try:
+                scaled = self.scaler(frames, scaling)
+                fast = [self._framing.square(self._upright(one, frames[0])) for one in scaled]
+                if np.abs(fast[0] - pictures[0].astype(np.int16)).mean() <= MAX_MEAN_DIFFERENCE:
+                    return fast
+                log.debug("The device's pixels differ from FFmpeg's, so FFmpeg resizes this video")
+            except RuntimeError as error:  # It is not the file's fault.
+                log.debug("The device cannot resize this video, so FFmpeg does", exc_info=error)
+            self.scaler = None
+        return [*pictures, *map(self, frames[1:])]
+
+    def _scaling(self, frames: Sequence[av.VideoFrame]) -> Scaling | None:
+        """None unless the frames are alike, and of the usual kind."""
+        first = frames[0]
+        size = self._framing.scaled(first.width * self._pixel_aspect, first.height)
+        matrix = assumed_colorspace(first) or MATRICES.get(first.colorspace)
+        centre = CHROMA_CENTRES.get(getattr(first, "chroma_location", 1))  # PyAV 18 does not say.
+        kinds = {(f.format.name, f.width, f.height, f.colorspace, f.color_range) for f in frames}
+        usual = first.format.name in ("yuv420p", "yuvj420p") and not any(map(is_hdr, frames))
+        if not (usual and matrix and centre) or len(kinds) > 1 or size[1] == first.height:
+            return None
+        full_range = first.color_range == FULL_RANGE or first.format.name == "yuvj420p"
+        return Scaling(*size, self._framing.interpolation, matrix, full_range, centre)
 
     def _upright(self, picture: np.ndarray, frame: av.VideoFrame) -> np.ndarray:
         """A display matrix sends (x, y) to (ax + cy, bx + dy)."""

@@ -8,18 +8,22 @@ from typing import Any
 
 import av
 import numpy as np
+from av.codec.hwaccel import HWAccel
+from av.video.reformatter import VideoReformatter
 
 from graphshot.errors import BadFileError
 from graphshot.pipeline.framing import Framing
 from graphshot.pipeline.sources import CUT_OFF, File, decoder_errors, open_file
 from graphshot.pipeline.video.clock import find_jumps, frame_times
 from graphshot.pipeline.video.framer import Framer
+from graphshot.pipeline.video.hardware import CPU_ONLY, EXACT_CODECS, Accelerator
 from graphshot.pipeline.video.truncation import is_cut_off
 
 MAX_HOURS = 24
 MAX_FRAME_PIXELS = 8192 * 8192
 MAX_DAMAGED_SHARE = 0.05
 KEPT_PIXELS = 100_000_000
+SCALED_PIXELS = 34_000_000  # At once on a device: sixteen frames of 1080p.
 SEEK_AFTER_FRAMES = 16
 PROGRESSIVE = 1  # FFmpeg's field order; 0 is unknown.
 
@@ -46,19 +50,22 @@ ALPHA_DECODERS = {"vp8": "libvpx", "vp9": "libvpx-vp9"}  # FFmpeg's own drop Web
 
 @contextmanager
 def open_video(
-    file: File, threads: int = 1, pulse: Callable[[], None] = lambda: None
+    file: File,
+    threads: int = 1,
+    pulse: Callable[[], None] = lambda: None,
+    accelerator: Accelerator = CPU_ONLY,
 ) -> Iterator["Video"]:
     """Raises ``BadFileError``. ``pulse`` is called whenever decoding makes progress."""
     with ExitStack() as containers:
         with decoder_errors(UNREADABLE):
             check_whole(file, pulse)
-            video = Video(file, threads, pulse, containers)
+            video = Video(file, threads, pulse, containers, accelerator)
         yield video
 
 
-def open_container(file: File) -> av.container.InputContainer:
+def open_container(file: File, hardware: HWAccel | None = None) -> av.container.InputContainer:
     source = io.BytesIO(file) if isinstance(file, bytes) else f"file:{file.absolute()}"
-    return av.open(source, "r", **OPEN)
+    return av.open(source, "r", hwaccel=hardware, **OPEN)
 
 
 def check_whole(file: File, pulse: Callable[[], None] = lambda: None) -> None:
@@ -101,11 +108,19 @@ class Video:
     """``times`` holds each frame's start in seconds from the first; ``duration`` ends the last."""
 
     def __init__(
-        self, file: File, threads: int, pulse: Callable[[], None], containers: ExitStack
+        self,
+        file: File,
+        threads: int,
+        pulse: Callable[[], None],
+        containers: ExitStack,
+        accelerator: Accelerator,
     ) -> None:
         self._file, self._threads, self._pulse, self._containers = file, threads, pulse, containers
-        self._decoded = self._damaged = 0
+        self._accelerator, self._decoded, self._damaged = accelerator, 0, 0
         self._open()
+        pixels = max(1, self._stream.codec_context.width * self._stream.codec_context.height)
+        self.at_once = max(1, SCALED_PIXELS // pixels) if accelerator.scaler else 1
+        """How many frames to hand a framer together."""
         self._kept: list[av.VideoFrame] = []
         self._indexed = self._container.format.name.startswith(("mov", "matroska"))
         self._stamped = self._indexed or self._has_a_packet_a_frame()
@@ -124,27 +139,43 @@ class Video:
         if self._kept:
             yield from (self._kept[number] for number in numbers)
             return
+        codec, decoder = self._codec, self._accelerator.decoder
         with decoder_errors(UNREADABLE):
-            self._open()
-            yield from self._seek_frames(numbers) if self._stamped else self._count_frames(numbers)
-
-    @property
-    def pixel_aspect(self) -> float:
-        return float(self._stream.sample_aspect_ratio or 1)
+            if not self._stamped:
+                self._open()
+                yield from self._count_frames(numbers)
+            elif decoder and codec.name in EXACT_CODECS and codec.pix_fmt == "yuv420p":
+                kind = f"{codec.name} {codec.width}x{codec.height}"
+                yield from decoder.frames(kind, numbers, self._stamped_frames)
+            else:
+                yield from self._stamped_frames(numbers)
 
     def framer(self, framing: Framing) -> Framer:
-        return Framer(framing, self.pixel_aspect)
+        aspect = float(self._stream.sample_aspect_ratio or 1)
+        return Framer(framing, aspect, self._accelerator.scaler)
 
-    def _open(self) -> None:
+    def _stamped_frames(
+        self, numbers: Sequence[int], hardware: HWAccel | None = None
+    ) -> Iterator[av.VideoFrame]:
+        self._decoded = self._damaged = 0
+        self._open(hardware)
+        planar = VideoReformatter()
+        for number, frame in zip(numbers, self._seek_frames(numbers), strict=True):
+            if hardware and (self._damaged or frame.pts != self._stamps[number]):
+                raise BadFileError("a frame is damaged or missing")  # The CPU is the judge of that.
+            interleaved = hardware and frame.format.name == "nv12"
+            yield planar.reformat(frame, format="yuv420p", threads=1) if interleaved else frame
+
+    def _open(self, hardware: HWAccel | None = None) -> None:
         self._containers.close()
-        self._container = self._containers.enter_context(open_container(self._file))
+        self._container = self._containers.enter_context(open_container(self._file, hardware))
         self._stream = main_stream(self._container)
         codec = self._stream.codec_context
         if codec.width * codec.height > MAX_FRAME_PIXELS:
             raise BadFileError(f"more than the limit of {MAX_FRAME_PIXELS:,} pixels a frame")
         decoder = alpha_decoder(self._stream)
         self._codec: Any = av.CodecContext.create(decoder, "r") if decoder else codec
-        self._codec.thread_type, self._codec.thread_count = "AUTO", self._threads
+        self._codec.thread_type, self._codec.thread_count = "AUTO", 1 if hardware else self._threads
 
     def _has_a_packet_a_frame(self) -> bool:
         """MP4 and Matroska promise it. Elsewhere it saves decoding a long video twice."""
