@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 HERE = Path(__file__).parent
-NOT_BY_DEFAULT = {"__main__", "measure", "commands", "plain", "gpu"}
+NOT_BY_DEFAULT = {"__main__", "measure", "commands", "plain", "gpu", "gpu_network"}
 
 modules = [module.name for module in pkgutil.iter_modules([str(HERE)]) if not module.ispkg]
 os.environ.setdefault("GRAPHSHOT_I3D_WEIGHTS", str(HERE.parent / ".cache/i3d-test-weights.pt"))
