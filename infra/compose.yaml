@@ -3,7 +3,7 @@ name: graphshot
 
 x-graphshot: &graphshot
   image: graphshot
-  build: {context: .., dockerfile: infra/Dockerfile}
+  pull_policy: never
   init: true
   environment:
     GRAPHSHOT_BROKER: redis://:${REDIS_PASSWORD:?set REDIS_PASSWORD to letters and digits}@redis:6379/0
@@ -18,7 +18,7 @@ x-graphshot: &graphshot
 
 services:
   redis:  # No published port: only these services reach it.
-    image: redis:7-alpine
+    image: redis:8-alpine
     user: redis
     environment:
       REDISCLI_AUTH: ${REDIS_PASSWORD:?set REDIS_PASSWORD to letters and digits}
@@ -34,6 +34,7 @@ services:
 
   worker:
     <<: *graphshot
+    build: {context: .., dockerfile: infra/Dockerfile}  # Only here: two builds of one tag collide.
     command: [worker, --root, /data, --queues, extract]
     restart: unless-stopped
     stop_grace_period: 60s
@@ -41,7 +42,7 @@ services:
       resources:
         reservations:
           devices:
-            - {driver: nvidia, count: all, capabilities: [gpu]}
+            - {driver: nvidia, count: all, capabilities: [gpu, compute, utility, video]}
 
   kg:
     <<: *graphshot

@@ -13,7 +13,11 @@ root=$(realpath "${1:?usage: sbatch extract.sbatch ROOT [flags]}")
 shift
 : "${GRAPHSHOT_STORE:?set it to a shared folder or an s3:// address}"
 
-address=${REDIS_ADDRESS:-$(hostname)}  # It must be on the cluster's private network.
+# Redis listens on a private address. The node's own name often resolves to 127.0.1.1.
+own_addresses() { getent ahostsv4 "$(hostname)" | cut -d' ' -f1; hostname -I | tr ' ' '\n'; }
+private='^(10\.|192\.168\.|172\.(1[6-9]|2[0-9]|3[01])\.)'
+address=${REDIS_ADDRESS:-$(own_addresses | grep -E -m1 "$private" || true)}
+: "${address:?this node has no private address; set REDIS_ADDRESS to one that the others reach}"
 port=${REDIS_PORT:-$((20000 + SLURM_JOB_ID % 10000))}
 REDISCLI_AUTH=$(od -An -N24 -tx1 /dev/urandom | tr -d ' \n')
 export REDISCLI_AUTH GRAPHSHOT_BROKER="redis://:$REDISCLI_AUTH@$address:$port/0"
@@ -27,5 +31,6 @@ for _ in {1..50}; do
   sleep 0.2
 done
 
-srun --overlap graphshot worker --root "$root" >&2 &
+# Some Slurm releases do not pass the job's --cpus-per-task on.
+srun --overlap --cpus-per-task="${SLURM_CPUS_PER_TASK:-1}" graphshot worker --root "$root" >&2 &
 graphshot extract --root "$root" "$@"

@@ -13,7 +13,7 @@ spec:
       securityContext: {runAsNonRoot: true, runAsUser: 999}
       containers:
         - name: redis
-          image: redis:7-alpine
+          image: redis:8-alpine
           command:
             - sh
             - -c

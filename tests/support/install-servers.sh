@@ -1,9 +1,9 @@
 #!/usr/bin/env bash
-# Installs the programs that the tests run: Redis, an S3 server (SeaweedFS) and Chromium.
-# Only Redis is essential. Tests of the other two skip without them, except in CI.
+# Installs what the tests run: Redis, an S3 server (SeaweedFS), Chromium, Compose and kubectl,
+# with libarchive and openssl. Tests skip without the optional ones, except in CI.
 set -euo pipefail
 cd "$(dirname "$0")/../.."
-export PATH="$PATH:$PWD/.cache/redis-server/bin:$PWD/.cache/seaweedfs/bin"
+for folder in "$PWD"/.cache/*/bin; do PATH="$PATH:$folder"; done
 
 have() { command -v "$1" >/dev/null; }
 
@@ -28,3 +28,8 @@ have redis-server || from_conda_forge redis-server || from_debian redis-server |
 }
 have weed || from_conda_forge seaweedfs || echo "No SeaweedFS (weed): the S3 tests will skip." >&2
 have chromium || from_debian chromium || echo "No chromium: the report's browser tests will skip." >&2
+have docker-compose || from_conda_forge docker-compose || echo "No Compose: its test will skip." >&2
+have kubectl || from_conda_forge kubernetes-client || echo "No kubectl: its test will skip." >&2
+have openssl || from_debian openssl || echo "No openssl: the TLS test will fail." >&2
+python3 -c 'import ctypes.util as c; exit(not c.find_library("archive"))' ||
+  from_debian libarchive13 || echo "No libarchive: the tests of RAR archives will fail." >&2
