@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from graphshot.errors import GraphshotError
+from graphshot.kg.names import spelling
 from graphshot.pipeline.lists import read_lines
 
 ROLES = ("train", "val", "test")
@@ -16,7 +17,7 @@ def read_class_lists(folder: Path, classes: Sequence[str]) -> dict[str, tuple[st
     A line is a class, or the path of a file in its class's folder. Without a training list, all
     the other classes train.
     """
-    spellings = {_letters(name): name for name in classes} | {name: name for name in classes}
+    known = {spelling(name): name for name in classes} | {name: name for name in classes}
     lists: dict[str, tuple[str, ...]] = {}
     for role in ROLES:
         files = sorted(path for path in folder.glob("*.txt") if path.name.lower().startswith(role))
@@ -25,7 +26,7 @@ def read_class_lists(folder: Path, classes: Sequence[str]) -> dict[str, tuple[st
                 f"{folder} has {len(files)} lists named {role}*.txt. Pass a folder with one split."
             )
         listed = {re.split(r"[/\\]", line)[-2:][0] for path in files for line in read_lines(path)}
-        found = {name: spellings.get(name) or spellings.get(_letters(name), "") for name in listed}
+        found = {name: known.get(name) or known.get(spelling(name), "") for name in listed}
         if unknown := sorted(name for name in found if not found[name]):
             raise GraphshotError(
                 f"{files[0]} lists {len(unknown)} class(es) with no features, such as "
@@ -36,8 +37,3 @@ def read_class_lists(folder: Path, classes: Sequence[str]) -> dict[str, tuple[st
         lists[role] = tuple(sorted(set(found.values())))
     rest = set(classes) - {*lists["val"], *lists["test"]}
     return lists | {"train": lists["train"] or tuple(sorted(rest))}
-
-
-def _letters(name: str) -> str:
-    """Lists differ in case and punctuation: ``blasting_sand`` is ``blasting sand``."""
-    return re.sub(r"[\W_]", "", name.casefold())

@@ -8,6 +8,8 @@ import scipy.sparse
 import torch
 from torch import Tensor
 
+from graphshot.kg.adjacency import normalise
+
 
 @dataclass(frozen=True)
 class Labelled:
@@ -41,6 +43,5 @@ class NodeGraph:
 
 def normalise_edges(edges: scipy.sparse.csr_array) -> scipy.sparse.csr_array:
     """D^-½ A D^-½ (Ghosh et al., eq. 1), where A has a self-loop on every node."""
-    adjacency = edges + scipy.sparse.diags_array((edges.diagonal() == 0).astype(np.float32))
-    scale = scipy.sparse.diags_array(adjacency.sum(axis=1) ** -0.5)
-    return (scale @ adjacency @ scale).tocsr()
+    loops = scipy.sparse.diags_array((edges.diagonal() == 0).astype(np.float32))
+    return scipy.sparse.csr_array(normalise(edges + loops))

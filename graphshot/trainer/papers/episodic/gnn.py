@@ -88,6 +88,8 @@ class Gnn:
     architecture: str
     network: nn.Module
     space: Space
+    inputs: np.ndarray
+    """Every item, in that space."""
 
 
 def fit_gnn(
@@ -103,16 +105,19 @@ def fit_gnn(
     """Learn from the training classes' rows of ``vectors``, in episodes like the benchmark's."""
     pool, ways, shots = training_pool(benchmark), benchmark.ways, benchmark.shots
     budget = budget or budget_for(architecture, ways, shots)
+    default = architecture == "default"
+    ways = min(ways, len(pool.classes)) if default else ways
+    space = (
+        whitened_space(vectors, pool, benchmark.tuning)
+        if default
+        else standard_space(vectors, pool)
+    )
+    inputs = space(vectors)
     network: nn.Module
     with seeded(seed):
-        if architecture == "default":
-            ways = min(ways, len(pool.classes))
-            space = whitened_space(vectors, pool, benchmark.tuning)
-            inputs = space(vectors)
+        if default:
             network = CorrectedMeans(torch.from_numpy(pool.means(inputs)))
         else:
-            space = standard_space(vectors, pool)
-            inputs = space(vectors)
             network = NETWORKS[architecture](vectors.shape[1], ways)
     network.to(device)
     size, per_class = budget.episodes, -(-budget.queries // ways)
@@ -131,7 +136,7 @@ def fit_gnn(
     optimise(network, [budget.adam(network)], loss_at, budget.steps, seed=seed)
     if isinstance(network, CorrectedMeans) and benchmark.tuning:
         _temper(network, inputs, benchmark.tuning)
-    return Gnn(architecture, network, space)
+    return Gnn(architecture, network, space, inputs)
 
 
 def _temper(network: CorrectedMeans, inputs: np.ndarray, validation: Episodes) -> None:

@@ -1,12 +1,11 @@
 """Using what WordNet knows about the classes of the supports."""
 
 import numpy as np
-from torch import nn
 
 from graphshot.errors import GraphshotError
 from graphshot.kg.wordnet import affinity
-from graphshot.trainer.papers.episodic.episodes import accuracies
-from graphshot.trainer.papers.episodic.gnn import scorer, training_pool
+from graphshot.trainer.papers.episodic.episodes import Scorer, accuracies
+from graphshot.trainer.papers.episodic.gnn import Gnn, scorer, training_pool
 from graphshot.trainer.papers.episodic.pools import Benchmark
 
 RIDGE = 0.3
@@ -15,13 +14,13 @@ INFORMED_NOTE = "also told where the supports' classes lie in WordNet"
 
 
 def support_shifts(knowledge: dict[str, np.ndarray], distances: np.ndarray) -> np.ndarray:
-    """What to add to each class's supports, from its distances to the classes of training."""
+    """What to add to the sum of each class's supports, from its distances to the known classes."""
     return np.sqrt(affinity(distances[:, knowledge["classes"]])) @ knowledge["coefficients"]
 
 
 def fit_knowledge(
-    network: nn.Module, vectors: np.ndarray, benchmark: Benchmark, distances: np.ndarray
-) -> dict[str, np.ndarray]:
+    gnn: Gnn, benchmark: Benchmark, distances: np.ndarray
+) -> tuple[dict[str, np.ndarray], Scorer]:
     """Kernel ridge regression from a class's place in WordNet to its mean vector.
 
     Supports move towards that mean as far as helps on the validation classes.
@@ -32,11 +31,10 @@ def fit_knowledge(
         raise GraphshotError("Weighing WordNet needs validation classes. Lower --ways.")
     pool = training_pool(benchmark)
     kernel = np.sqrt(affinity(distances[np.ix_(pool.classes, pool.classes)]))
-    regression = KernelRidge(RIDGE, kernel="precomputed").fit(kernel, pool.means(vectors))
-    coefficients = regression.dual_coef_.astype(np.float32)
-    return max(
-        ({"classes": pool.classes, "coefficients": weight * coefficients} for weight in WEIGHTS),
-        key=lambda knowledge: accuracies(
-            scorer(network, vectors, support_shifts(knowledge, distances)), tuning
-        ).mean(),
-    )
+    regression = KernelRidge(RIDGE, kernel="precomputed").fit(kernel, pool.means(gnn.inputs))
+    knowledge = {"classes": pool.classes, "coefficients": regression.dual_coef_.astype(np.float32)}
+    expected = support_shifts(knowledge, distances)
+    scorers = {weight: scorer(gnn.network, gnn.inputs, weight * expected) for weight in WEIGHTS}
+    best = max(WEIGHTS, key=lambda weight: accuracies(scorers[weight], tuning).mean())
+    knowledge["coefficients"] *= best * benchmark.shots
+    return knowledge, scorers[best]

@@ -2,6 +2,7 @@
 
 import logging
 from dataclasses import replace
+from typing import cast
 
 import numpy as np
 
@@ -9,8 +10,9 @@ from graphshot.kg import wordnet
 from graphshot.pipeline.collection import Collection, embed
 from graphshot.pipeline.devices import resolve_device
 from graphshot.pipeline.spreadsheet import to_csv
+from graphshot.trainer.learner import Learner, Method
 from graphshot.trainer.model import Model
-from graphshot.trainer.papers.episodic.baselines import BASELINES, linear_classifier
+from graphshot.trainer.papers.episodic.baselines import BASELINES
 from graphshot.trainer.papers.episodic.episodes import Scorer
 from graphshot.trainer.papers.episodic.options import EpisodeOptions
 from graphshot.trainer.papers.episodic.pools import (
@@ -42,7 +44,7 @@ def train_in_episodes(features: Collection, options: EpisodeOptions) -> Outcome:
     notes = ["The saved classifier covers every class, with all its labelled items as supports."]
 
     distances, class_graph, files, senses = None, None, {}, []
-    if options.wordnet:
+    if options.kg:
         overrides = wordnet.read_senses(options.senses, features.classes)
         senses = wordnet.choose_senses(features.classes, overrides)
         distances = wordnet.class_distances(features.classes, overrides)
@@ -55,8 +57,7 @@ def train_in_episodes(features: Collection, options: EpisodeOptions) -> Outcome:
     if options.method == "gnn" or (options.method == "auto" and benchmark.tuning):
         classifier, learned = _gnn(options, features, benchmark, distances, senses)
         scorers = learned | scorers
-        recipe = "paper" if options.paper else "default"
-        protocol |= {"recipe": recipe, "graph_loss": options.graph_loss}
+        protocol |= {"recipe": options.recipe, "graph_loss": options.graph_loss}
     runs = {name: [*map(benchmark.accuracies, by_seed)] for name, by_seed in scorers.items()}
 
     method = classifier.method if classifier and options.method == "gnn" else options.method
@@ -67,7 +68,7 @@ def train_in_episodes(features: Collection, options: EpisodeOptions) -> Outcome:
         method = "class-mean"
         notes.append("Chose class means: there are too few classes to validate another method.")
     if method in BASELINES:
-        classifier = linear_classifier(method, features)
+        classifier = Learner(cast(Method, method)).fit(features, features.labels)
     if INFORMED in runs:
         notes.append(f"{INFORMED} is also told where the supports' classes lie in WordNet.")
 
@@ -89,7 +90,7 @@ def _gnn(
     """The first seed's classifier, and every seed's scorers. Only this step needs torch."""
     from graphshot.trainer.papers.episodic.classifier import gnn_classifier
     from graphshot.trainer.papers.episodic.gnn import fit_gnn, scorer
-    from graphshot.trainer.papers.episodic.knowledge import fit_knowledge, support_shifts
+    from graphshot.trainer.papers.episodic.knowledge import fit_knowledge
     from graphshot.trainer.papers.episodic.losses import Objective
 
     vectors, device = embed(features.vectors, features.widths), resolve_device(options.device)
@@ -99,15 +100,13 @@ def _gnn(
     for seed in reversed(range(options.seeds)):
         log.info("Training the GNN with seed %d", seed)
         gnn = fit_gnn(vectors, benchmark, architecture, objective, seed=seed, device=device)
-        inputs, knowledge = gnn.space(vectors), {}
+        knowledge: dict[str, np.ndarray] = {}
         if distances is not None and not options.paper and benchmark.tuning:
-            knowledge = fit_knowledge(gnn.network, inputs, benchmark, distances)
-            shifts = support_shifts(knowledge, distances)
-            scorers.setdefault(INFORMED, []).insert(0, scorer(gnn.network, inputs, shifts))
-        scorers.setdefault("gnn", []).insert(0, scorer(gnn.network, inputs))
+            knowledge, informed = fit_knowledge(gnn, benchmark, distances)
+            scorers.setdefault(INFORMED, []).insert(0, informed)
+        scorers.setdefault("gnn", []).insert(0, scorer(gnn.network, gnn.inputs))
     classifier = gnn_classifier(gnn, features, benchmark)
     if knowledge:
         known = tuple((sense.name, sense.wnid) for sense in senses)
-        knowledge["coefficients"] *= options.shots
         classifier = replace(classifier, method=INFORMED, knowledge=knowledge, senses=known)
     return classifier.with_supports(features.vectors, features.labels), scorers

@@ -16,7 +16,7 @@ from graphshot.trainer.papers.episodic.baselines import class_means
 from graphshot.trainer.papers.episodic.conv4 import digest, train_encoder
 from graphshot.trainer.papers.episodic.episodes import Scorer
 from graphshot.trainer.papers.episodic.gnn import Budget, budget_for, fit_gnn, scorer
-from graphshot.trainer.papers.episodic.knowledge import INFORMED_NOTE, fit_knowledge, support_shifts
+from graphshot.trainer.papers.episodic.knowledge import INFORMED_NOTE, fit_knowledge
 from graphshot.trainer.papers.episodic.losses import Objective
 from graphshot.trainer.papers.episodic.options import ALPHA
 from graphshot.trainer.papers.episodic.pools import (
@@ -85,10 +85,8 @@ class Reproduction:
         features = features.select(features.labels != "")
         vectors = embed(features.vectors, features.widths)
         distances = wordnet.class_distances(features.classes)
-        draw = partial(
-            make_benchmark, features, shots=1, count=self.episodes, queries=PAPER_QUERIES
-        )
-        columns = [Ablation(self, vectors, distances, draw(ways=ways)) for ways in WAYS]
+        draw = partial(make_benchmark, shots=1, count=self.episodes, queries=PAPER_QUERIES)
+        columns = [Ablation(self, vectors, distances, draw(features, ways=ways)) for ways in WAYS]
         tables = [one.table(role, protocol) for one in columns for role in one.benchmark.episodes]
         first, names = columns[0], [node_label(name) for name in features.classes]
         (self.out / "shen-distances.png").write_bytes(wordnet.draw_distances(names, distances))
@@ -115,9 +113,8 @@ class Reproduction:
         options |= {"dataset": DATASET, "episodes": self.episodes}
 
         def train() -> list[dict[str, Any]]:
-            return [
-                *map(asdict, train_encoder(root, out=out, device=self.device, **options).results)
-            ]
+            training = train_encoder(root, out=out, device=self.device, **options)
+            return [*map(asdict, training.results)]
 
         key = f"{out.name} {options} {digest(repr(files).encode())}"
         trained = None if out.exists() else train()
@@ -148,11 +145,9 @@ class Ablation:
             device=self.run.device,
             budget=self.budget(variant),
         )
-        inputs = gnn.space(self.vectors)
-        if not variant.informed:
-            return scorer(gnn.network, inputs)
-        knowledge = fit_knowledge(gnn.network, inputs, self.benchmark, self.distances)
-        return scorer(gnn.network, inputs, support_shifts(knowledge, self.distances))
+        if variant.informed:
+            return fit_knowledge(gnn, self.benchmark, self.distances)[1]
+        return scorer(gnn.network, gnn.inputs)
 
     @cached_property
     def _inputs(self) -> str:

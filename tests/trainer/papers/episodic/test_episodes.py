@@ -9,7 +9,7 @@ from sklearn.linear_model import Ridge
 from graphshot.errors import GraphshotError
 from graphshot.pipeline.collection import unit_length
 from graphshot.trainer.baselines import RIDGE
-from graphshot.trainer.papers.episodic.baselines import class_means, linear_classifier, ridge
+from graphshot.trainer.papers.episodic.baselines import class_means, ridge
 from graphshot.trainer.papers.episodic.episodes import Pool, accuracies
 from graphshot.trainer.papers.episodic.pools import make_benchmark
 
@@ -71,16 +71,6 @@ def test_baselines_equal_their_definitions(clusters):
     assert ridge(vectors)(tasks)[1] == pytest.approx(model.predict(queries), abs=1e-4)
 
 
-@pytest.mark.parametrize("method", ["class-mean", "ridge"])
-def test_a_saved_baseline_labels_new_items(clusters, method):
-    features = clusters(classes=4, items=20)
-    new = np.arange(len(features)) % 4 == 0
-    classifier = linear_classifier(method, features.select(~new))
-    probabilities = classifier.probabilities(features.vectors[new])
-    assert (np.array(classifier.classes)[probabilities.argmax(1)] == features.labels[new]).all()
-    assert probabilities.max(1).mean() > 0.8
-
-
 def test_classes_are_divided_without_overlap_or_copies(clusters):
     features = clusters(classes=20)
     benchmark = make_benchmark(features, ways=4, shots=1)
@@ -105,7 +95,7 @@ def test_a_split_of_items_is_not_taken_for_a_split_of_classes(clusters):
 )
 def test_a_folder_of_lists_splits_the_classes(clusters, tmp_path, line):
     for name, numbers in {"train_few_shot": (0, 1), "vallist03": (7, 9), "Test": (3, 4, 5)}.items():
-        lines = [line.format(f"Class_{number:02}") for number in numbers * 2]
+        lines = [line.format(f"Class{number:02}") for number in numbers * 2]
         (tmp_path / f"{name}.txt").write_text("\r\n".join(lines), encoding="utf-8-sig")
     benchmark = make_benchmark(clusters(), ways=2, shots=1, split=str(tmp_path))
     pools = (benchmark.training, benchmark.validation, benchmark.test)

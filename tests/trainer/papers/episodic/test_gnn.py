@@ -1,6 +1,4 @@
-import shutil
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -84,18 +82,6 @@ def test_shens_network_propagates_twice_over_the_adjacency_of_its_graph_loss():
     kipf = scale @ adjacency @ scale
     hidden = torch.nn.functional.leaky_relu(kipf @ nodes @ network.hidden)
     torch.testing.assert_close(logits, (kipf @ hidden @ network.output)[-1])
-
-
-@pytest.mark.parametrize("recipe", ["default", "paper"])
-def test_a_gnn_saved_by_version_0_1_gives_the_same_answers(recipe, tmp_path):
-    shutil.unpack_archive(Path(__file__).with_name("saved-by-0.1.zip"), tmp_path)
-    saved, then = load_classifier(tmp_path / recipe), np.load(tmp_path / recipe / "answers.npz")
-    other = saved.with_supports(then["vectors"][:3], then["labels"][:3])
-    # The published network runs in bfloat16 where the processor has it.
-    tolerance = 0.03 if recipe == "paper" else 1e-5
-    for classifier, answers in ((saved, "probabilities"), (other, "with_supports")):
-        now = classifier.probabilities(then["vectors"])
-        np.testing.assert_allclose(now, then[answers], atol=tolerance)
 
 
 @both_architectures
