@@ -1,11 +1,15 @@
 """Models of the transformers library, loaded from a local folder."""
 
+import threading
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 TEXT_BATCH = 64
+
+_reading = threading.Lock()  # Threads cannot share a tokeniser.
 
 
 def load_pretrained(class_name: str, folder: Path) -> Any:
@@ -16,16 +20,25 @@ def load_pretrained(class_name: str, folder: Path) -> Any:
     return getattr(transformers, class_name).from_pretrained(folder).eval()
 
 
+@lru_cache(maxsize=2)
+def _text_side(class_name: str, folder: Path) -> tuple[Any, Any]:
+    """Kept, since a search box asks for one new phrase after another."""
+    from transformers import AutoTokenizer
+
+    model = load_pretrained(class_name, folder)
+    del model.vision_model
+    return model, AutoTokenizer.from_pretrained(folder)
+
+
 def encode_text(
-    model: Any, folder: Path, phrases: list[str], padding: str, max_length: int
+    class_name: str, folder: Path, phrases: list[str], padding: str, max_length: int
 ) -> np.ndarray:
     """Run a two-tower model's text side."""
     import torch
-    from transformers import AutoTokenizer
 
-    tokenize = AutoTokenizer.from_pretrained(folder)
     vectors = []
-    with torch.inference_mode():
+    with _reading, torch.inference_mode():
+        model, tokenize = _text_side(class_name, folder)
         for start in range(0, len(phrases), TEXT_BATCH):
             batch = phrases[start : start + TEXT_BATCH]
             tokens = tokenize(batch, padding=padding, max_length=max_length, truncation=True)

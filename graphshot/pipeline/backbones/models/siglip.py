@@ -11,8 +11,7 @@ from graphshot.pipeline.networks.hub import encode_text, load_pretrained
 
 def read_phrases(folder: Path, phrases: list[str]) -> np.ndarray:
     # SigLIP reads the last position, so it needs the padding that it was trained with.
-    model = load_pretrained("SiglipModel", folder)
-    return encode_text(model, folder, phrases, padding="max_length", max_length=64)
+    return encode_text("SiglipModel", folder, phrases, padding="max_length", max_length=64)
 
 
 BACKBONE = Backbone(

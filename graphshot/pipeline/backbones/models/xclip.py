@@ -15,7 +15,7 @@ def _load(folder: Path) -> Any:
 
 
 def _encode_text(folder: Path, phrases: list[str]) -> np.ndarray:
-    return encode_text(_load(folder), folder, phrases, padding="longest", max_length=77)
+    return encode_text("XCLIPModel", folder, phrases, padding="longest", max_length=77)
 
 
 BACKBONE = Backbone(
