@@ -15,6 +15,12 @@ SOURCE_NAME = re.compile(
 FEW_ROWS, CORRECTED_SHARE, CUTTING_SHARE, RELABELLED_SHARE = 3, 0.1, 0.15, 0.5
 
 
+class UnclearFoldersError(GraphshotError):
+    def __init__(self, message: str, folders: Collection[str] = ()) -> None:
+        super().__init__(message)
+        self.folders = sorted(folders)
+
+
 def folders_that_are_no_classes(
     sizes: Mapping[str, int],
     given: Sequence[tuple[str, Collection[str]]],
@@ -58,8 +64,9 @@ def folders_that_are_no_classes(
     if vouched and all(disputes[folder] == sizes[folder] for folder in inside):
         return dropped
     folders, labels = (", ".join(sorted(names)[:5]) for names in (doubted, spread))
-    raise GraphshotError(
+    raise UnclearFoldersError(
         f"It is unclear whether the folders ({folders}) are classes: {rows:,} of their files have "
         f"other labels ({labels}). Write every class that you want in a file, one a line, and pass "
-        "it with --classes. The folders count as classes if you list them."
+        "it with --classes. The folders count as classes if you list them.",
+        doubted,
     )

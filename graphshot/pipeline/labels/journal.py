@@ -120,8 +120,8 @@ class Journal:
                     if any(row[0] == old for row in rows)
                 },
                 "classes": {old: None} | ({new: description} if new else {}),
-                "renamed": {name: new for name in renamed if renamed[name] == old}
-                | {old: renamed.get(old, new)},
+                "renamed": {old: renamed.get(old, new)}
+                | {name: new for name in renamed if renamed[name] == old},
             }
 
         if not old:
