@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from graphshot.api.predictor import Predictor as Predictor
     from graphshot.api.reproduce.ghosh import reproduce_ghosh as reproduce_ghosh
     from graphshot.api.reproduce.shen import reproduce_shen as reproduce_shen
+    from graphshot.api.search import search as search
     from graphshot.api.status import status as status
     from graphshot.api.stores import load_features as load_features
     from graphshot.api.train import train as train
@@ -54,6 +55,7 @@ _MODULES = {
     "predict": "api.predict",
     "reproduce_ghosh": "api.reproduce.ghosh",
     "reproduce_shen": "api.reproduce.shen",
+    "search": "api.search",
     "status": "api.status",
     "load_features": "api.stores",
     "train": "api.train",
