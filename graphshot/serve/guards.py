@@ -12,6 +12,7 @@ from fastapi import FastAPI
 from fastapi_offline import FastAPIOffline
 from starlette.datastructures import Headers
 from starlette.exceptions import HTTPException
+from starlette.requests import HTTPConnection
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
@@ -19,6 +20,7 @@ from graphshot.errors import GraphshotError
 from graphshot.version import __version__
 
 TOKEN_VARIABLE, LIMIT_VARIABLE = "GRAPHSHOT_TOKEN", "GRAPHSHOT_MAX_UPLOAD_MB"
+TOKEN_COOKIE = "graphshot_token"
 MAX_UPLOAD_MB = 256
 MAX_WAITING_REQUESTS = 256
 MAX_WAITING_UPLOADS = 8
@@ -35,8 +37,11 @@ SAFETY_HEADERS = [
 ]
 
 
-def guarded_app(host: str, title: str, **options: Any) -> FastAPI:
-    """An app for listening on ``host``. Its OpenAPI page needs nothing from other sites."""
+def guarded_app(host: str, title: str, page: bool = False, **options: Any) -> FastAPI:
+    """An app for listening on ``host``. Its OpenAPI page needs nothing from other sites.
+
+    For a ``page``, a browser may give the token as ``/?token=`` or in a cookie.
+    """
     token, loopback = os.environ.get(TOKEN_VARIABLE, "").strip(), is_loopback(host)
     if not token and not loopback:
         raise GraphshotError(
@@ -55,7 +60,7 @@ def guarded_app(host: str, title: str, **options: Any) -> FastAPI:
         **options,
     )
     app.add_middleware(Limits, max_bytes=int(megabytes) * 1_000_000)
-    app.add_middleware(Access, token=token, loopback=loopback)
+    app.add_middleware(Access, token=token, loopback=loopback, page=page)
     return app
 
 
@@ -72,8 +77,8 @@ class Access:
     ``request.state.trusted`` tells a public route whether the caller has any token that is needed.
     """
 
-    def __init__(self, app: ASGIApp, token: str, loopback: bool) -> None:
-        self._app, self._token, self._loopback = app, token.encode(), loopback
+    def __init__(self, app: ASGIApp, token: str, loopback: bool, page: bool = False) -> None:
+        self._app, self._token, self._loopback, self._page = app, token.encode(), loopback, page
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def send_safely(message: Message) -> None:
@@ -94,6 +99,12 @@ class Access:
         scheme, _, given = headers.get("authorization", "").partition(" ")
         matches = secrets.compare_digest(given.strip().encode("latin-1"), self._token)
         trusted = not self._token or (scheme.lower() == "bearer" and matches)
+        if self._page and not trusted:
+            browser = HTTPConnection(scope)
+            typed = browser.query_params.get("token") if scope["path"] == "/" else ""
+            given = typed or browser.cookies.get(TOKEN_COOKIE, "")
+            if not (trusted := secrets.compare_digest(given.encode(), self._token)):
+                return HTTPException(401, "Open the whole address that graphshot printed.")
         scope.setdefault("state", {})["trusted"] = trusted
         if trusted or scope["path"] in PUBLIC or scope["path"].startswith(f"{DOCS_FILES}/"):
             return None
