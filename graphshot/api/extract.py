@@ -20,12 +20,13 @@ from graphshot.pipeline.store.feature_set import Source, fingerprint
 from graphshot.pipeline.store.files import open_files
 from graphshot.pipeline.store.weights import share_weights
 from graphshot.pipeline.update import Update
-from graphshot.pipeline.video.stillness import STILL_CAMERA, cameras_are_still
+from graphshot.pipeline.video.survey import survey
 from graphshot.workers.updating import connector, run_update
 
 log = logging.getLogger(__name__)
 
 Precision = Literal["auto", "float32", "int8"]
+FOOTAGE_BACKBONES = "mover+motion+siglip"
 
 
 @dataclass(frozen=True)
@@ -85,9 +86,8 @@ def extract(
     given = backbone or get_dataset(dataset).backbone
     default = given or default_backbones(listing.mostly_videos)
     earlier = None if backbone else _earlier_set(store_url(store), dataset, listing, name, default)
-    if not (given or earlier or weights) and dataset == "folder" and _has_still_cameras(listing):
-        log.info("The camera stands still, so the features follow what moves (%s)", STILL_CAMERA)
-        default = STILL_CAMERA
+    if not (given or earlier or weights) and dataset == "folder" and _is_footage(listing):
+        default = FOOTAGE_BACKBONES
     unset = {weights, clips, clip_frames, stride, fps} == {None}
     if earlier and unset and _can_go_on(earlier, precision):
         settings, name, calibrate = earlier.settings, name or earlier.name, False
@@ -132,9 +132,17 @@ def extract(
     )
 
 
-def _has_still_cameras(listing: Listing) -> bool:
+def _is_footage(listing: Listing) -> bool:
+    """Whether the videos come from still cameras, or are recordings not sorted into classes."""
+    if not listing.mostly_videos:
+        return False
     videos = [listing.root / item.path for item in listing.items if not is_image(item.path)]
-    return listing.mostly_videos and cameras_are_still(videos)
+    still, long = survey(videos)
+    if still:
+        log.info("The camera stands still, so the features follow what moves")
+    elif long := long and len({item.label for item in listing.items} - {""}) < 2:
+        log.info("These are long recordings, so the features take short steps through time")
+    return still or long
 
 
 def _describe(dataset: str, listing: Listing) -> None:

@@ -6,6 +6,7 @@ import weakref
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager
+from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -23,6 +24,7 @@ from graphshot.pipeline.runtime.start import accelerator_for, allows_half, start
 from graphshot.pipeline.samples import ClipInputs, Samples, Source, open_samples, unread_file
 from graphshot.pipeline.sampling import choose_settings, parse_backbones
 from graphshot.pipeline.settings import Settings
+from graphshot.pipeline.store.rows import Vectors
 from graphshot.pipeline.video.hardware import CPU_ONLY
 from graphshot.pipeline.watchdog import Watchdog
 
@@ -99,8 +101,13 @@ class Encoder:
 
     def encode(self, inputs: Inputs) -> np.ndarray:
         """A row for each path, bytes, PIL image or uint8 array ([frames,] height, width, 3)."""
-        pooled = [one.clips.mean(axis=0, dtype=np.float64) for one in self.read_all(named(inputs))]
-        return np.array(pooled or np.empty((0, sum(self.blank().widths()))), dtype=np.float32)
+        if not (encoded := self.read_all(named(inputs))):
+            return np.empty((0, sum(self.blank().widths())), np.float32)
+        return Vectors.pool(*zip(*encoded, strict=True)).by_file(self.settings, self._widths)
+
+    @cached_property
+    def _widths(self) -> tuple[int, ...]:
+        return tuple(b.width or self.blank().widths()[n] for n, b in enumerate(self.backbones))
 
     def encode_text(self, phrases: str | Iterable[str]) -> np.ndarray:
         """A row for each phrase, in the columns of ``encode``.
@@ -113,10 +120,9 @@ class Encoder:
             raise GraphshotError("encode_text takes a phrase, or a list of phrases.")
         if not any(map(reads_text, self.settings)):
             raise GraphshotError("These backbones cannot read text. Use siglip2 or xclip.")
-        widths = [b.width or self.blank().widths()[n] for n, b in enumerate(self.backbones)]
         blocks = [
             text_vectors(one, texts) if reads_text(one) else np.zeros((len(texts), width))
-            for one, width in zip(self.settings, widths, strict=True)
+            for one, width in zip(self.settings, self._widths, strict=True)
         ]
         return np.hstack(blocks, dtype=np.float32)
 

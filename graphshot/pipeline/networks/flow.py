@@ -5,11 +5,10 @@ import torch.nn.functional as F
 from torch import Tensor
 
 GRID = 4
-WIDTH = 5 * GRID**2 + 18
 
 
 def describe_flow(clips: Tensor) -> Tensor:
-    """From (batch, frames, 3, side, side) in [-1, 1] to (batch, frames, WIDTH).
+    """From (batch, frames, 3, side, side) in [-1, 1] to (batch, frames, 98).
 
     The columns say how much moves each way in each cell of a grid, and what the mover does as a
     whole.
@@ -17,7 +16,8 @@ def describe_flow(clips: Tensor) -> Tensor:
     grey = 127.5 * clips.float().mean(2)
     u, v = lucas_kanade(grey)
     moved = (((grey[:, 1:] - grey[:, :-1]).abs() - 3) / 12).clamp(0, 1)
-    cells = [F.adaptive_avg_pool2d(x.relu(), GRID).flatten(2) for x in (u, -u, v, -v, moved)]
+    cell = int(clips.shape[-1]) // GRID
+    cells = [F.avg_pool2d(x.relu(), cell).flatten(2) for x in (u, -u, v, -v, moved)]
     steps = torch.cat([0.5 * torch.cat(cells, 2).sqrt(), moments(moved, u, v)], 2)
     return torch.cat([steps, steps[:, -1:]], 1)
 
@@ -47,7 +47,7 @@ def moments(moved: Tensor, u: Tensor, v: Tensor) -> Tensor:
     def root(values: Tensor) -> Tensor:
         return values / (values.abs() + 1e-4).sqrt()
 
-    x = torch.linspace(-0.5, 0.5, moved.shape[-1]).to(moved)
+    x = torch.linspace(-0.5, 0.5, int(moved.shape[-1])).to(moved)
     y = x[:, None]
     mx, my, mu, mv = mean(x), mean(y), mean(u), mean(v)
     dx, dy, du, dv = x - mx, y - my, u - mu, v - mv

@@ -11,14 +11,16 @@ SMALLEST_SIDE = 0.2
 
 
 def crop_to_mover(clips: Tensor, side: int) -> Tensor:
-    """Follow the movement through clips of shape (batch, frames, 3, height, width)."""
+    """Follow the movement through clips of shape (batch, frames, 3, height, width).
+
+    The crops come one after another, in the shape (batch × frames, 3, side, side).
+    """
     x, y, size = (part.flatten()[:, None, None] for part in follow(clips))
     offsets = (torch.arange(side).to(clips) + 0.5) / side - 0.5
     grid = torch.broadcast_tensors(x + size * offsets, y + size * offsets[:, None])
-    crops = F.grid_sample(
+    return F.grid_sample(
         clips.flatten(0, 1), 2 * torch.stack(grid, -1) - 1, "bilinear", "border", False
     )
-    return crops.unflatten(0, clips.shape[:2])
 
 
 def follow(clips: Tensor) -> tuple[Tensor, Tensor, Tensor]:
@@ -49,9 +51,9 @@ def movement(clips: Tensor) -> Tensor:
     # Grain and flicker lift the whole picture.
     moved = ((change - NOISE - change.mean((-1, -2), keepdim=True)) / (3 * NOISE)).clamp(0, 1)
     # A clock in the corner or a stirring curtain is far from the main movement, and much weaker.
-    nearby = F.avg_pool2d(F.adaptive_avg_pool2d(moved.mean(1, keepdim=True), 28), 9, 1, 4)
+    nearby = F.avg_pool2d(F.avg_pool2d(moved.mean(1, keepdim=True), 8), 9, 1, 4)
     main = nearby > 0.1 * nearby.amax((-1, -2), keepdim=True)
-    return moved * F.interpolate(main.to(moved), moved.shape[-2:])
+    return moved * F.interpolate(main.to(moved), scale_factor=8)
 
 
 def quantile(histogram: Tensor, share: float) -> Tensor:
@@ -62,7 +64,7 @@ def quantile(histogram: Tensor, share: float) -> Tensor:
 
 def local_line(values: Tensor, weights: Tensor, reach: float) -> Tensor:
     """From noisy values between frames to smooth ones at the frames, by local linear regression."""
-    steps = values.shape[1]
+    steps = int(values.shape[1])
     lags = (torch.arange(steps) + 0.5 - torch.arange(steps + 1)[:, None]).to(values)
     kernel = (torch.exp(-0.5 * (lags / reach) ** 2) + 1e-3) * weights[:, None]
     kernel = kernel / kernel.sum(-1, keepdim=True)

@@ -9,6 +9,7 @@ from torch import Tensor, nn
 from graphshot.pipeline.backbones.record import Backbone
 from graphshot.pipeline.framing import Framing
 from graphshot.pipeline.settings import Settings
+from graphshot.pipeline.steps import STEPPED, summarise
 
 
 class FramedNetwork(nn.Module):
@@ -21,14 +22,18 @@ class FramedNetwork(nn.Module):
     def forward(self, pixels: Tensor) -> Tensor:
         if pixels.dim() == 4:
             return self.network(fit_pictures(pixels, self.backbone.framing))
-        numbers = clip_frames(_size(pixels, 1), self.sampling, self.backbone.frames)
+        numbers = clip_frames(total := _size(pixels, 1), self.sampling, self.backbone.frames)
         frames = fit_pictures(pixels[:, numbers.flatten()].flatten(0, 1), self.backbone.framing)
         vectors = self.network(frames.reshape(-1, *self.backbone.input_shape(self.sampling)))
-        return vectors.reshape(pixels.shape[0], -1, int(vectors.shape[1])).mean(dim=1)
+        clips = vectors.reshape(pixels.shape[0], -1, int(vectors.shape[1]))
+        if self.backbone.name not in STEPPED:
+            return clips.mean(dim=1)
+        starts = clip_starts(total, self.sampling)
+        bounds = torch.stack([starts, starts + (self.sampling.clip_frames or 1)], dim=1)
+        return summarise(clips, bounds.clamp(min=0).minimum(total).float())
 
 
-def clip_frames(total: Tensor, sampling: Settings, count: int | None) -> Tensor:
-    """The frame numbers (clips, count) that ``plan_clips`` gives a video at the sampled rate."""
+def clip_starts(total: Tensor, sampling: Settings) -> Tensor:
     length = sampling.clip_frames or 1
     last = (total - length).clamp(min=0)
     if sampling.stride:
@@ -39,6 +44,12 @@ def clip_frames(total: Tensor, sampling: Settings, count: int | None) -> Tensor:
         starts = last[None] // 2
     else:
         starts = (torch.arange(sampling.clips) * last / (sampling.clips - 1)).round().long()
+    return starts
+
+
+def clip_frames(total: Tensor, sampling: Settings, count: int | None) -> Tensor:
+    """The frame numbers (clips, count) that ``plan_clips`` gives a video at the sampled rate."""
+    length, starts = sampling.clip_frames or 1, clip_starts(total, sampling)
     span = length if sampling.stride else total.clamp(max=length)
     offsets = (2 * torch.arange(count) + 1) * span // (2 * count) if count else torch.arange(length)
     positions = starts[:, None] + offsets

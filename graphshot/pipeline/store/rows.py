@@ -35,8 +35,8 @@ class Vectors(NamedTuple):
         vectors = self.pooled.copy()
         for one, columns in zip(settings, block_slices(widths), strict=True):
             for row, (clips, times) in enumerate(self.by_item() if one.backbone in STEPPED else ()):
-                if len(clips) > 1 and times.any():
-                    vectors[row, columns] = summarise(one.backbone, clips[:, columns], times)
+                if times.any():
+                    vectors[row, columns] = summarise(clips[:, columns], times)
         return vectors
 
     def take(self, rows: np.ndarray) -> Self:

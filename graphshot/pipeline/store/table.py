@@ -28,7 +28,7 @@ class Table:
     def features(self, by_path: bool = False) -> Collection:
         """``by_path`` gives a folder's files in one order, whenever each of them was added."""
         (files, rows), about = self._features(by_path), self.description
-        if about.has_clip_vectors and any(one.backbone in STEPPED for one in about.settings):
+        if any(one.backbone in STEPPED for one in about.settings):
             for block in blocks_of(self.counts[rows], sum(about.widths)):
                 files.vectors[block] = self.read(rows[block]).by_file(about.settings, about.widths)
         return files

@@ -50,6 +50,6 @@ def _encoder(path: Path, frame: av.VideoFrame, rate: Fraction, aspect: float) ->
         )
         codec.time_base = TICK
         if matrix := frame.side_data.get("DISPLAYMATRIX"):
-            stream.set_display_matrix(np.frombuffer(bytes(matrix), np.int32).tolist())  # type: ignore[call-overload]
+            stream.set_display_matrix(np.frombuffer(bytes(matrix), np.int32).tolist())
         yield stream
         container.mux(stream.encode())

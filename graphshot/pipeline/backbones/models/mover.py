@@ -17,8 +17,8 @@ def _forward(network: Any, pixels: Any) -> Any:
     from graphshot.pipeline.networks.mover import crop_to_mover
 
     crops = crop_to_mover(pixels, XCLIP.framing.side)
-    frames = network.visual_projection(network.vision_model(crops.flatten(0, 1)).pooler_output)
-    return fold((frames / frames.norm(dim=1, keepdim=True)).unflatten(0, crops.shape[:2]))
+    frames = network.visual_projection(network.vision_model(crops).pooler_output)
+    return fold((frames / frames.norm(dim=1, keepdim=True)).reshape(-1, XCLIP.frames, WIDTH))
 
 
 def _encode_text(folder: Path, phrases: list[str]) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""Whether videos come from cameras that do not move."""
+"""A quick look at videos: whether their cameras stand still, and whether they are long."""
 
 import json
 import subprocess
@@ -6,21 +6,26 @@ import sys
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
 from graphshot.errors import BadFileError
 from graphshot.pipeline.framing import Framing
 
-STILL_CAMERA = "mover+motion+siglip"
-"""The default backbones for such videos."""
+LONG_SECONDS = 30
 PAIRS = 24
 GAP_SECONDS, PATIENCE_SECONDS = 0.5, 60
 STEADY_EDGES, STILL_PAIRS = 0.33, 0.8
 """A camera is still if this share of edges stays put, in this share of the pairs of frames."""
 
 
-def cameras_are_still(videos: Sequence[Path]) -> bool:
+class Survey(NamedTuple):
+    still: bool
+    long: bool
+
+
+def survey(videos: Sequence[Path]) -> Survey:
     """Judged on a few frames of a few videos, in a process of its own, as a decoder can crash."""
     order = np.random.default_rng(0).permutation(len(videos))[:PAIRS]
     paths = json.dumps([str(videos[number]) for number in order]).encode()
@@ -30,15 +35,18 @@ def cameras_are_still(videos: Sequence[Path]) -> bool:
         printed = done.stdout
     except subprocess.TimeoutExpired as late:
         printed = late.stdout or b""
-    shares = np.array(printed.split(), float)
-    return bool(len(shares) and np.mean(shares >= STEADY_EDGES) >= STILL_PAIRS)
+    seen = [json.loads(line) for line in printed.splitlines()]
+    steady = [share >= STEADY_EDGES for _, *shares in seen for share in shares]
+    long = sum(seconds > LONG_SECONDS for seconds, *_ in seen) > len(seen) / 2
+    return Survey(sum(steady) >= max(1, STILL_PAIRS * len(steady)), long)
 
 
-def steady_shares(path: Path, pairs: int) -> Iterator[float]:
-    """For pairs of frames that show anything, the share of edges that moved under half a pixel."""
+def _measure(path: Path, pairs: int) -> Iterator[float]:
+    """Its duration and, for pairs of frames, the share of edges that moved under half a pixel."""
     from graphshot.pipeline.video.reader import open_video
 
     with open_video(path) as video:
+        yield video.duration
         gap = min(GAP_SECONDS, video.duration / 2)
         starts = (np.arange(pairs) + 0.5) / pairs * (video.duration - gap)
         numbers = np.searchsorted(video.times, starts[:, None] + [0, gap], side="right") - 1
@@ -56,4 +64,4 @@ if __name__ == "__main__":
     listed = json.load(sys.stdin)
     for name in listed:
         with suppress(BadFileError, OSError):
-            print(*steady_shares(Path(name), PAIRS // len(listed)), flush=True)
+            print(json.dumps([*_measure(Path(name), PAIRS // len(listed))]), flush=True)
