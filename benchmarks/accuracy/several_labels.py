@@ -41,7 +41,7 @@ def one_draw(
     plain = embed(files.vectors[test], files.widths) @ weights
     present, held_out = fit.model.present(scores), HeldOut.of(fit, pile, answers)
     assert held_out
-    stated = held_out.score("", held_out.probabilities)
+    stated = held_out.score("", held_out.ranks)
     real = mean_average_precision(scores, truth)[0]
     return [
         real,

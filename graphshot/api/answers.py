@@ -10,8 +10,11 @@ from graphshot.pipeline.items import Failure
 from graphshot.pipeline.spreadsheet import to_csv
 from graphshot.pipeline.store.rows import Vectors
 from graphshot.trainer.events.model import BACKGROUND, EventModel, find_timeline
+from graphshot.trainer.independent.model import IndependentModel
 from graphshot.trainer.model import Model
 from graphshot.trainer.timeline import UNSURE, Segment, Timeline
+
+NO_LABEL = "none"
 
 
 @dataclass(frozen=True)
@@ -24,10 +27,15 @@ class Label:
 class Prediction:
     path: str
     answer: str
-    """The best label, or ``unsure`` for a file that fits no class."""
+    """The best label, or ``unsure`` for a file that fits no class.
+
+    Where a file may have several labels: all that are present, joined by ``;``, or ``none``.
+    """
     unsure: bool
     labels: list[Label]
     segments: list[Segment]
+    present: list[str]
+    """The classes that the file is taken to show."""
 
 
 @dataclass(frozen=True)
@@ -53,6 +61,7 @@ class Answers:
                     p.path,
                     p.answer,
                     *(cell for x in p.labels for cell in (x.label, round(x.score, 4))),
+                    *["", ""] * (top - len(p.labels)),
                 ]
                 for p in self.predictions
             ]
@@ -72,6 +81,7 @@ def answer(
     hashes: Sequence[str],
     top: int,
     timelines: Sequence[Timeline] = (),
+    threshold: float | None = None,
 ) -> list[Prediction]:
     """``hashes`` lets the model give a file of its training pile the answer found for it."""
     if isinstance(model, EventModel):
@@ -80,13 +90,20 @@ def answer(
     probabilities, unsure = model.answer(
         vectors.by_file(model.settings, model.widths), np.array(hashes)
     )
-    ranking = np.argsort(-probabilities, axis=1, kind="stable")[:, :top]
+    ranking = np.argsort(-probabilities, axis=1, kind="stable")
+    if isinstance(model, IndependentModel):
+        present = model.present(probabilities, threshold)
+    else:
+        present = (np.arange(len(model.classes)) == ranking[:, :1]) & ~unsure[:, None]
     predictions = []
     for row, path in enumerate(paths):
-        best = [Label(model.classes[c], float(probabilities[row, c])) for c in ranking[row]]
+        found = present[row, ranking[row]]
+        shown = ranking[row][found | (np.arange(len(found)) < top)]
+        best = [Label(model.classes[c], float(probabilities[row, c])) for c in shown]
+        names = [model.classes[c] for c in ranking[row][found]]
         segments = timelines[row].segments if timelines else []
-        verdict = UNSURE if unsure[row] else best[0].label
-        predictions.append(Prediction(path, verdict, bool(unsure[row]), best, segments))
+        verdict = UNSURE if unsure[row] else ";".join(names) or NO_LABEL
+        predictions.append(Prediction(path, verdict, bool(unsure[row]), best, segments, names))
     return predictions
 
 
@@ -97,4 +114,5 @@ def _events(model: EventModel, path: str, timeline: Timeline, top: int) -> Predi
         scores[event.label] = max(scores[event.label], event.score)
     best = [Label(*pair) for pair in sorted(scores.items(), key=lambda pair: -pair[1])[:top]]
     verdict = best[0].label if timeline.segments else BACKGROUND
-    return Prediction(path, verdict, False, best, timeline.segments)
+    present = [*dict.fromkeys(event.label for event in timeline.segments)]
+    return Prediction(path, verdict, False, best, timeline.segments, present)

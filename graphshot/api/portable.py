@@ -21,6 +21,7 @@ from graphshot.pipeline.atomic import refuse_foreign_files, replacing
 from graphshot.pipeline.backbones import get_backbone
 from graphshot.pipeline.runtime.framed import FramedNetwork
 from graphshot.pipeline.runtime.start import torch_network
+from graphshot.trainer.independent.model import IndependentModel
 from graphshot.trainer.linear import LinearModel
 from graphshot.trainer.model import Model
 from graphshot.version import __version__
@@ -127,6 +128,8 @@ def _metadata(model: Model, clips: bool) -> dict[str, str]:
     """Each value is JSON."""
     framings = {s.backbone: asdict(get_backbone(s.backbone).framing) for s in model.settings}
     values: dict[str, Any] = {"classes": model.classes, "framing": framings}
+    if isinstance(model, IndependentModel):
+        values["thresholds"] = model.thresholds.tolist()
     if clips:
         values |= {"fps": model.settings[0].fps, "clip_frames": model.settings[0].clip_frames}
     return {key: json.dumps(value) for key, value in values.items()}

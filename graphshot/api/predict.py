@@ -30,6 +30,7 @@ from graphshot.pipeline.runtime.start import allows_half
 from graphshot.pipeline.spreadsheet import to_csv
 from graphshot.pipeline.store.rows import Location, Vectors, blocks_of, gather
 from graphshot.trainer.events.model import EventModel, find_timeline
+from graphshot.trainer.independent.model import IndependentModel
 from graphshot.trainer.model import Model
 
 log = logging.getLogger(__name__)
@@ -55,9 +56,10 @@ def predict(
 ) -> Answers:
     """Label files and folders with a trained ``model``, or from the ``labels``' names alone.
 
-    ``threshold``, ``scores`` and ``subtitles`` imply ``timeline``, as a model of events does.
+    ``scores`` and ``subtitles`` imply ``timeline``, as a model of events does. So does
+    ``threshold``, unless the model gives a file several labels or finds one class.
     """
-    timeline = timeline or threshold is not None or bool(scores or subtitles)
+    timeline = timeline or bool(scores or subtitles)
     if threshold is not None and not (isinstance(threshold, int | float) and 0 <= threshold <= 1):
         raise GraphshotError(f"--threshold must be a number from 0 to 1; got {threshold!r}.")
     if scores and Path(scores).is_dir():
@@ -83,6 +85,8 @@ def predict(
             if support:
                 trained = _with_supports(trained, scan("folder", support), read)
             settings, timeline = trained.settings, timeline or isinstance(trained, EventModel)
+        if threshold is not None and (model is None or not isinstance(trained, IndependentModel)):
+            timeline = True
         if timeline:
             settings = tuple(replace(one, clips=None) for one in settings)
         with read(listing, settings) as (stored, failed):
@@ -92,7 +96,7 @@ def predict(
             for paths, hashes, vectors in _in_blocks(stored, sum(chosen.widths)):
                 clips = vectors.by_item() if timeline else []
                 timelines = [find_timeline(chosen, *one, threshold) for one in clips]
-                predictions += answer(chosen, paths, vectors, hashes, top, timelines)
+                predictions += answer(chosen, paths, vectors, hashes, top, timelines, threshold)
                 if scores:
                     rows += chain.from_iterable(map(score_rows, paths, timelines))
     if scores:

@@ -31,14 +31,15 @@ def sort_files(
     failed = []
     for prediction in predictions:
         source = Path(prediction.path)
-        folder = root / (UNSURE if prediction.unsure else folders[prediction.labels[0].label])
-        try:
-            folder.mkdir(parents=True, exist_ok=True)
-            if not folder.samefile(source.parent):
-                _copy(source, folder, numbers[folder / source.name])
-        except OSError as error:
-            reason = f"cannot be copied into {folder} ({error.strerror})"
-            failed.append(Failure(prediction.path, reason))
+        for name in [UNSURE] if prediction.unsure else map(folders.__getitem__, prediction.present):
+            folder = root / name
+            try:
+                folder.mkdir(parents=True, exist_ok=True)
+                if not folder.samefile(source.parent):
+                    _copy(source, folder, numbers[folder / source.name])
+            except OSError as error:
+                reason = f"cannot be copied into {folder} ({error.strerror})"
+                failed.append(Failure(prediction.path, reason))
     return failed
 
 

@@ -31,7 +31,7 @@ precision_option = click.option(
 @click.option("--support", type=PATH, help="For a GNN: your own examples, a folder a class.")
 @click.option("--top", type=POSITIVE, default=3, show_default=True, help="Labels for each file.")
 @click.option("--timeline", is_flag=True, help="Cut each video into labelled segments.")
-@click.option("--threshold", type=float, help="The least score of a segment, from 0 to 1.")
+@click.option("--threshold", type=float, help="The least score of a label or segment, from 0 to 1.")
 @click.option("--scores", type=PATH, help="Write each class's score over time to this CSV file.")
 @click.option("--subtitles", type=PATH, help="Write each timeline as subtitles into this folder.")
 @click.option("--csv", "csv_path", type=PATH, help="Write the answers to this file.")

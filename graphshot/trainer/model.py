@@ -19,6 +19,7 @@ FORMAT_VERSION = 2
 KINDS = {
     "linear": "graphshot.trainer.linear:LinearModel",
     "events": "graphshot.trainer.events.model:EventModel",
+    "independent": "graphshot.trainer.independent.model:IndependentModel",
     "gnn": "graphshot.trainer.papers.episodic.classifier:GnnModel",
 }
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from graphshot.pipeline.steps import STEPS, resample, step_edges
+from graphshot.trainer.independent.model import IndependentModel, sigmoid
 from graphshot.trainer.linear import softmax
 from graphshot.trainer.model import Model
 
@@ -56,6 +57,17 @@ def label_stretches(
     for state in states:
         own = scores.max(axis=1) if state < 0 else scores[:, state]
         segments += runs(path == state, own, edges, model.classes[state] if state >= 0 else UNSURE)
+    return Timeline(edges, scores, in_order(segments))
+
+
+def label_each_class(
+    model: IndependentModel, clips: np.ndarray, times: np.ndarray, threshold: float | None = None
+) -> Timeline:
+    """Each class is present wherever it passes its threshold, so segments may overlap."""
+    edges = step_edges(times)
+    scores = sigmoid(resample(model.logits(clips), times.mean(axis=1), edges))
+    columns = zip(model.present(scores, threshold).T, scores.T, model.classes, strict=True)
+    segments = [one for present, own, name in columns for one in runs(present, own, edges, name)]
     return Timeline(edges, scores, in_order(segments))
 
 

@@ -6,7 +6,7 @@ from typing import Any, cast
 import numpy as np
 
 from graphshot.api.stores import load_current
-from graphshot.api.training import lists, pile
+from graphshot.api.training import independent, lists, pile
 from graphshot.api.training.labels import gather_labels
 from graphshot.api.training.options import TrainOptions
 from graphshot.errors import GraphshotError
@@ -45,17 +45,18 @@ def run(options: TrainOptions) -> Outcome:
         from graphshot.api.training import events
 
         return events.run(options, found)
+    if independent.applies(found):
+        return independent.run(options, found)
     labels = found.labels.names(found.collection)
     copies = find_duplicates(found.collection, labels)
     duplicates = lists.duplicates(replace(found.collection, labels=labels), copies)
     if not found.classes and len(labels) > 2:
         options.allow_only(FLAGS - TRAINING, "files with no labels and no class names")
         return pile.propose_groups(found, duplicates)
-    if len(found.classes) < 2:
-        has = f"only the class {next(iter(found.classes))!r}" if found.classes else "no labels"
+    if not found.classes:
         raise GraphshotError(
-            f"{stored.name} has {has}, and training needs two classes. Sort the files into "
-            "a folder for each class, label them with --labels FILE, or name the classes with "
+            f"{stored.name} has no labels. Sort the files into a folder for each class, "
+            "label them with --labels FILE, or name the classes with "
             "--classes FILE."
         )
     groups = find_groups(found.collection, labels, copies)

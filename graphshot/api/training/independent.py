@@ -101,7 +101,7 @@ def _notes(fit: Fit, answers: np.ndarray) -> Iterator[str]:
 
 
 def _tested(outcome: Outcome, test: HeldOut, files: Collection, classes: np.ndarray) -> Outcome:
-    score, chance = test.score(outcome.method, test.probabilities), test.chance
+    score, chance = test.score(outcome.method, test.ranks), test.chance
     per_class, known = test.class_scores(tuple(classes.tolist())), test.answers != UNKNOWN
     verdict = f"Expect a mean average precision of {score} on new files like the labelled ones."
     steps = []
@@ -123,7 +123,7 @@ def _tested(outcome: Outcome, test: HeldOut, files: Collection, classes: np.ndar
     return replace(
         outcome,
         protocol=outcome.protocol | protocol,
-        results=[score, test.score("ridge", test.by_ridge)],
+        results=[score, test.score("ridge", test.ridge_ranks)],
         per_class=per_class,
         verdict=f"{verdict} Guessing gets {chance:.0f}.",
         notes=[*outcome.notes, *notes],

@@ -39,6 +39,12 @@ def files_to_label(found: Gathered, labels: np.ndarray, model: Model | None) -> 
         answers, scores, _ = best_answers(model, collection.select(np.array(rows)))
         for row, answer, score in zip(rows, answers, scores.tolist(), strict=True):
             guesses[row] = model.classes[answer], round(score, 3)
+    return label_next(found, guesses)
+
+
+def label_next(found: Gathered, guesses: dict[int, Any]) -> FileList:
+    """``guesses`` has a label and its score for each row to list."""
+    collection = found.collection
     cards = [
         Card(str(collection.paths[row]), guess and f"Perhaps {guess}, {score:.0%}")
         for row, (guess, score) in guesses.items()

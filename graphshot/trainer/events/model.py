@@ -8,9 +8,17 @@ import numpy as np
 from graphshot.pipeline.collection import block_slices, unit_length
 from graphshot.pipeline.settings import Settings
 from graphshot.pipeline.steps import resample, step_edges, unfold
+from graphshot.trainer.independent.model import IndependentModel
 from graphshot.trainer.linear import softmax
 from graphshot.trainer.model import Model
-from graphshot.trainer.timeline import Timeline, in_order, label_stretches, runs, viterbi
+from graphshot.trainer.timeline import (
+    Timeline,
+    in_order,
+    label_each_class,
+    label_stretches,
+    runs,
+    viterbi,
+)
 
 BACKGROUND = "background"
 CONTEXT = ((0, 0), (-1, 1), (1, 1), (-2, 4), (2, 4))
@@ -105,4 +113,6 @@ def find_timeline(
     """Each class's score through one video, and its segments, for any kind of model."""
     if isinstance(model, EventModel):
         return model.timeline(clips, times, threshold)
+    if isinstance(model, IndependentModel):
+        return label_each_class(model, clips, times, threshold)
     return label_stretches(model, clips, times, threshold)

@@ -8,11 +8,10 @@ import numpy as np
 from graphshot.pipeline.collection import Collection, embed
 from graphshot.pipeline.labels.labels import NO, UNKNOWN, YES
 from graphshot.trainer.baselines import RIDGE
-from graphshot.trainer.evaluation.review import ClassScore
-from graphshot.trainer.independent.learning import Fit
+from graphshot.trainer.independent.learning import MOST_HELD_OUT, Fit, ranks_among
 from graphshot.trainer.independent.regression import alike_columns, ridge_weights
 from graphshot.trainer.metrics import wilson
-from graphshot.trainer.results import Score
+from graphshot.trainer.results import ClassScore, Score
 
 RESAMPLES = 100
 
@@ -26,7 +25,8 @@ class HeldOut:
     answers: np.ndarray
     probabilities: np.ndarray
     present: np.ndarray
-    by_ridge: np.ndarray
+    ranks: np.ndarray
+    ridge_ranks: np.ndarray
 
     @classmethod
     def of(cls, fit: Fit, collection: Collection, answers: np.ndarray) -> Self | None:
@@ -41,10 +41,13 @@ class HeldOut:
         matrix, by_ridge = embed(collection.vectors, collection.widths), []
         for trial in fit.trials:
             kept = ~np.isin(groups, groups[trial.rows])
-            by_ridge.append(matrix[trial.rows] @ ridge(matrix[kept], answers[kept]))
+            scores = matrix @ ridge(matrix[kept], answers[kept])
+            sample = scores[:: 1 + len(scores) // MOST_HELD_OUT]
+            by_ridge.append(ranks_among(scores[trial.rows], sample))
         probabilities = np.vstack([trial.probabilities for trial in fit.trials])
         present = np.vstack([trial.probabilities >= trial.thresholds for trial in fit.trials])
-        return cls(rows, groups[rows], answers[rows], probabilities, present, np.vstack(by_ridge))
+        ranks = np.vstack([trial.ranks for trial in fit.trials]), np.vstack(by_ridge)
+        return cls(rows, groups[rows], answers[rows], probabilities, present, *ranks)
 
     @property
     def tested(self) -> np.ndarray:
@@ -93,12 +96,14 @@ def ridge(matrix: np.ndarray, answers: np.ndarray) -> np.ndarray:
 def mean_average_precision(
     scores: np.ndarray, answers: np.ndarray, weights: np.ndarray | None = None
 ) -> np.ndarray:
-    """Over the classes that have both answers, for each weighting (weightings, rows) of the rows."""
+    """Over the classes that have both answers, for each row of ``weights`` (weightings, rows)."""
     weights = np.ones((1, len(scores))) if weights is None else weights
     averages = []
     for column in np.flatnonzero(_testable(answers)):
         rows = np.flatnonzero(answers[:, column] != UNKNOWN)
-        rows = rows[np.lexsort((answers[rows, column], -scores[rows, column]))]  # Ties count against.
+        rows = rows[
+            np.lexsort((answers[rows, column], -scores[rows, column]))
+        ]  # Ties count against.
         hits = weights[:, rows] * answers[rows, column]
         precision = hits.cumsum(axis=1) / weights[:, rows].cumsum(axis=1)
         averages.append((precision * hits).sum(axis=1) / hits.sum(axis=1))

@@ -31,6 +31,7 @@ class Trial:
     rows: np.ndarray
     probabilities: np.ndarray
     thresholds: np.ndarray
+    ranks: np.ndarray
 
 
 @dataclass(frozen=True)
@@ -72,6 +73,16 @@ def learn_independent(
         **vars(logits),
     )
     return Fit(model, trials, counts)
+
+
+def ranks_among(scores: np.ndarray, others: np.ndarray) -> np.ndarray:
+    """The share of the ``others`` that score lower, for each row and class.
+
+    The fold that holds a rare class's examples learns it worst and scores it lowest. Ranks can be
+    compared across folds all the same.
+    """
+    columns = zip(np.sort(others, axis=0).T, scores.T, strict=True)
+    return np.column_stack([np.searchsorted(*pair) for pair in columns]) / len(others)
 
 
 def _names(collection: Collection, answers: np.ndarray, classes: Mapping[str, str]) -> LinearScorer:
@@ -126,6 +137,7 @@ def _calibrated(
         others = (fold_of >= 0) & (fold_of != number)
         slope, bias = platt_scaling(scores[others], answers[others])
         thresholds = best_thresholds(sigmoid(slope * sample + bias))
-        trials.append(Trial(test, sigmoid(slope * scores[test] + bias), thresholds))
+        ranks = ranks_among(scores[test], sample)
+        trials.append(Trial(test, sigmoid(slope * scores[test] + bias), thresholds, ranks))
     slope, bias = platt_scaling(scores[fold_of >= 0], answers[fold_of >= 0])
     return regression.fit(answers).times(slope).plus(bias), trials

@@ -12,7 +12,7 @@ from graphshot.trainer.independent.space import Space
 from graphshot.trainer.learner.discriminant import TINY
 from graphshot.trainer.learner.scorer import LinearScorer, total
 
-SPREADING, KERNEL_SCALE, NOISE = 0.35, 4, 0.2
+SPREADING, KERNEL_SCALE, NOISE, RIDGE = 0.35, 4, 0.2, 1.0
 NAME_WEIGHT, NAME_VARIANCE = 0.12, 0.02
 """The prior on what one deviation of a name's score adds to the chance of its class."""
 LANDMARKS = 500
@@ -55,7 +55,7 @@ class Regression:
         filled = np.where(known, answers, self.space.smooth(filled, SPREADING))
         # Names reach the scorer through the unknown answers. The fewer those, the more directly.
         direct = self.names.times(trust * known[... if hidden is None else ~hidden].mean(axis=0))
-        return total([direct, self.space.distil(filled - self.space.scores(direct), hidden)])
+        return total([direct, self.space.distil(filled - self.space.scores(direct), RIDGE, hidden)])
 
     def _posterior(
         self, answers: np.ndarray, rows: np.ndarray, columns: list[int]

@@ -13,7 +13,9 @@ from graphshot.trainer.learner.discriminant import TINY
 from graphshot.trainer.learner.scorer import LinearScorer
 from graphshot.trainer.linear import softmax
 
-SPREADING, NAME_WEIGHT = 0.8, 1.5
+SPREADING, NAME_WEIGHT, RIDGE = 0.8, 1.5, 0.1
+WHITENING = 0.4
+"""The power of its deviation by which a principal component is divided."""
 MOST_HELD_OUT, CUTS, MOST_PRESENT = 20, 40, 0.9
 SLOPES = np.array([4, 8, 16, 32])
 """The rise in logit from the mean of the files below a cut to the mean of those above."""
@@ -48,15 +50,16 @@ def search(
         chances += weight * chance
         counts.append(chance.sum())
     low, high = np.quantile(counts, [0.05, 0.95], weights=posterior, method="inverted_cdf")
+    step = len(scores) ** (0.5 / CUTS)  # Each cut stands for those nearer to it than to the next.
     rough = scorer.plus(-posterior @ cuts.cuts).times(posterior @ cuts.slopes / 20).plus(0.5)
     slope, bias = platt_scaling(space.scores(rough)[answers == UNKNOWN], chances)
-    return rough.times(slope).plus(bias), (int(low), int(np.ceil(high)))
+    return rough.times(slope).plus(bias), (int(low / step), min(len(scores), int(np.ceil(high * step))))
 
 
 def rank(
     space: Space, answers: np.ndarray, groups: np.ndarray, name: LinearScorer
 ) -> tuple[LinearScorer, Cuts]:
-    """Scores by nearness to the examples and by the name (Rocchio's query), spread over the graph."""
+    """Scores by the examples (Rocchio's query) and by the name, spread over the graph."""
     rows, random = np.flatnonzero(answers != UNKNOWN), np.random.default_rng(0)
     yes, groups = answers[rows] == YES, groups[rows]
     _, first, group, sizes = np.unique(groups, True, True, True)
@@ -64,15 +67,16 @@ def rank(
     # The first query has every example. Each of the others leaves out a group, and will score it.
     votes = np.column_stack([np.ones(len(rows)), group[:, None] != group[held]])
     votes *= (np.where(yes, 1, -0.5) / sizes[group])[:, None]
-    counts, points = yes @ votes, unit_length(space.smooth(space.points, SPREADING))
+    points = space.points / (space.points.std(axis=0) + TINY) ** WHITENING
+    counts, points = yes @ votes, unit_length(space.smooth(points, SPREADING))
     by_name = standardised(space.smooth(space.scores(name), SPREADING))
     # A name such as "keep" says nothing, which shows in how it scores the examples.
     backing = ((by_name[rows].T - 0.5) * yes) @ votes / np.sqrt(np.maximum(counts, 1))
     trust = NAME_WEIGHT * sigmoid(1 + 3 * backing)
     queries = (points[rows].T @ votes).astype(np.float32)
     scores = standardised(points @ queries) * np.sqrt(counts + 0.1) + trust * by_name
-    scorer = space.distil(space.smooth(scores.astype(np.float32), SPREADING)).around(space.centre)
-    scorer = scorer.times(1 / (space.scores(scorer).std(axis=0) + TINY))
+    scorer = space.distil(space.smooth(scores.astype(np.float32), SPREADING), RIDGE)
+    scorer = scorer.around(space.centre).times(1 / (space.scores(scorer).std(axis=0) + TINY))
     unseen = np.diagonal(space.scores(scorer)[rows[held], 1:])
     said = np.where(counts[1:] > 0, answers[rows[held]], UNKNOWN)
     scorer = LinearScorer(scorer.weights[:1], scorer.bias[:1])

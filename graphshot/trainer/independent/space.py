@@ -13,11 +13,6 @@ from graphshot.trainer.learner.discriminant import TINY
 from graphshot.trainer.learner.file_graph import Projection, neighbour_graph
 from graphshot.trainer.learner.scorer import LinearScorer
 
-WHITENING = 0.4
-"""The power of its deviation by which a principal component is divided."""
-RIDGE = 0.25
-"""In multiples of a row's variance."""
-
 
 @dataclass(frozen=True)
 class Space:
@@ -34,9 +29,7 @@ class Space:
         points = unit_length(Projection.fit(matrix, block_slices(collection.widths))(matrix))
         graph, centre = neighbour_graph(points, Config()), matrix.mean(axis=0)
         matrix -= centre
-        gram = (matrix.T @ matrix).astype(np.float64)
-        gram[np.diag_indices_from(gram)] += RIDGE * gram.trace() / len(matrix) + TINY
-        return cls(centre, matrix, points / (points.std(axis=0) + TINY) ** WHITENING, graph, gram)
+        return cls(centre, matrix, points, graph, matrix.T @ matrix)
 
     def smooth(self, values: np.ndarray, spreading: float) -> np.ndarray:
         """Two steps of label spreading, for values of any sign."""
@@ -46,18 +39,21 @@ class Space:
     def scores(self, scorer: LinearScorer) -> np.ndarray:
         return self.matrix @ scorer.weights.T + scorer(self.centre)
 
-    def distil(self, scores: np.ndarray, hidden: np.ndarray | None = None) -> LinearScorer:
+    def distil(
+        self, scores: np.ndarray, ridge: float, hidden: np.ndarray | None = None
+    ) -> LinearScorer:
         """The linear form of ``scores`` (rows, classes), learned without the ``hidden`` rows.
 
-        New files need it, and it also takes out some of the noise.
+        New files need it, and it also takes out some noise. ``ridge`` counts in a row's variance.
         """
         kept = np.ones(len(scores), bool) if hidden is None else ~hidden
         mean, left_out = scores[kept].mean(axis=0), self.matrix[~kept]
-        shift = -left_out.sum(axis=0) / kept.sum()  # The mean of the rows that are kept.
-        gram = self.gram - left_out.T @ left_out - kept.sum() * np.outer(shift, shift)
+        shift = -left_out.sum(axis=0) / int(kept.sum())  # The mean of the rows that are kept.
+        gram = self.gram - left_out.T @ left_out - int(kept.sum()) * np.outer(shift, shift)
+        gram[np.diag_indices_from(gram)] += ridge * self.gram.trace() / len(kept) + 1e-4
         products = self.matrix.T @ ((scores - mean) * kept[:, None]).astype(np.float32)
         weights = scipy.linalg.lu_solve(scipy.linalg.lu_factor(gram), products).T
-        return LinearScorer(weights.astype(np.float32), mean).around(self.centre + shift).plus(mean)
+        return LinearScorer(weights, mean).around(self.centre + shift).plus(mean)
 
 
 def standardised(values: np.ndarray) -> np.ndarray:
