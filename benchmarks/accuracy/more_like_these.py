@@ -54,14 +54,22 @@ def searches(sets: list[Collection]) -> Iterator[tuple]:
                 files = replace(files, groups=files.hashes)
                 answers = np.where(np.arange(len(files)) < shots, YES, UNKNOWN)
                 name = LinearScorer(*(a[[number]] for a in vars(total(names)).values()))
-                yield (given, kind), files, answers, name.times(named), files.labels[shots:] == label
+                yield (
+                    (given, kind),
+                    files,
+                    answers,
+                    name.times(named),
+                    files.labels[shots:] == label,
+                )
 
 
 def measure(files: Collection, answers: np.ndarray, name: LinearScorer, truth: np.ndarray) -> list:
     space, matrix, pile = Space.of(files), embed(files.vectors, files.widths), answers == UNKNOWN
     scorer, (low, high) = search(space, answers, files.groups, name)
     logits = scorer(matrix[pile]).astype(np.float64)
-    plain = name(matrix) if pile.all() else matrix @ unit_length(matrix[~pile].mean(axis=0))[:, None]
+    plain = (
+        name(matrix) if pile.all() else matrix @ unit_length(matrix[~pile].mean(axis=0))[:, None]
+    )
     order = np.argsort(-logits[:, 0])
     chances = sigmoid(logits[order])
     stated = np.hstack(expected_precision_recall(chances))
@@ -103,7 +111,12 @@ def main() -> None:
 
 def report(sets: list[Collection]) -> None:
     runs = [(case, measure(*job)) for case, *job in searches(sets)]
-    errors = "Precision off by", "Recall off by", "Precision at a stated 90", "Recall at a stated 90"
+    errors = (
+        "Precision off by",
+        "Recall off by",
+        "Precision at a stated 90",
+        "Recall at a stated 90",
+    )
     shared.header("Case", "Average precision", "Cosine", *errors, "Count within its interval")
     for name in (*GIVEN, *SHARES):
         columns = np.array([values for case, values in runs if name in case]).T

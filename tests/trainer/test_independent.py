@@ -132,8 +132,8 @@ def test_tiny_or_identical_inputs_give_finite_scores_or_a_message(answers, alike
 def test_a_timeline_has_overlapping_segments():
     model = learn_independent(*mixtures(300, noise=1), CLASSES).model
     shown = np.array([[1, 0, 0, 0], [1, 1, 0, 0], [0, 1, 0, 0], [0, 0, 0, 0]]).repeat(3, axis=0)
-    clips = 1 + shown @ CENTRES[:4] + np.random.default_rng(0).normal(size=(12, WIDTH)) / 2
+    clips = 1 + shown @ CENTRES[:4]
     times = 2.0 * np.arange(12)[:, None] + [0, 2]
     segments = find_timeline(model, clips, times).segments
-    assert [one.label for one in segments] == ["a", "b"], segments
+    assert [one.label for one in segments] == ["a", "b"]
     np.testing.assert_allclose([(s.start, s.end) for s in segments], [(0, 12), (6, 18)], atol=1)

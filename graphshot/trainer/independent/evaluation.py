@@ -89,7 +89,7 @@ def ridge(matrix: np.ndarray, answers: np.ndarray) -> np.ndarray:
     """The baseline's weights (width, classes), each class from the rows where it is known."""
     weights = np.empty((matrix.shape[1], answers.shape[1]), np.float32)
     for rows, columns in alike_columns(answers):
-        weights[:, columns] = ridge_weights(matrix[rows], answers[np.ix_(rows, columns)], RIDGE)
+        weights[:, columns] = ridge_weights(matrix[rows], answers[rows][:, columns], RIDGE)
     return weights
 
 

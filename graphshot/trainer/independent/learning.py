@@ -53,7 +53,7 @@ def learn_independent(
         )
     names = _names(collection, answers, classes)
     searched = _lack_negatives(answers)
-    _check(answers, np.array([*classes]), names.weights.any(axis=1), searched)
+    _check(answers, np.array([*classes]), names, searched)
     space, trials, counts = Space.of(collection), list[Trial](), {}
     logits = LinearScorer(0 * names.weights, 0 * names.bias)
     if not searched.all():
@@ -104,9 +104,9 @@ def _lack_negatives(answers: np.ndarray) -> np.ndarray:
 
 
 def _check(
-    answers: np.ndarray, classes: np.ndarray, named: np.ndarray, searched: np.ndarray
+    answers: np.ndarray, classes: np.ndarray, names: LinearScorer, searched: np.ndarray
 ) -> None:
-    if lost := classes[~(answers == YES).any(axis=0) & ~named].tolist():
+    if lost := classes[~(answers == YES).any(axis=0) & ~names.weights.any(axis=1)].tolist():
         raise GraphshotError(
             f"No example and no usable name for the classes {some(lost)}. Label a file with each, "
             "or describe them in words with --classes FILE. Names need features from xclip, "
@@ -124,7 +124,7 @@ def _calibrated(
 ) -> tuple[LinearScorer, list[Trial]]:
     """Logits that are calibrated by cross-validation, and that cross-validation's answers."""
     space, fold_of = regression.space, np.full(len(answers), -1)
-    scores, folds = np.zeros(answers.shape, np.float32), []
+    scores, folds = np.zeros(answers.shape, np.float32), list[tuple[np.ndarray, np.ndarray]]()
     for _, test in grouped_folds(np.where((answers != UNKNOWN).any(axis=1), 0, -1), groups):
         everywhere = space.scores(regression.fit(answers, np.isin(groups, groups[test])))
         test = np.random.default_rng(0).permutation(test)[: MOST_HELD_OUT // 2]

@@ -62,7 +62,7 @@ class Regression:
     ) -> tuple[np.ndarray, np.ndarray]:
         """Every row's mean, and each name's weight, for classes that are known on the same rows."""
         by_name, features = self.by_name[:, columns], self.features[rows]
-        targets = np.hstack([answers[np.ix_(rows, columns)], by_name[rows]])
+        targets = np.hstack([answers[rows][:, columns], by_name[rows]])
         weights = ridge_weights(features, targets, NOISE)
         truth, names = np.hsplit((targets - features @ weights) / NOISE, 2)
         trust = NAME_WEIGHT / NAME_VARIANCE + (by_name[rows] * truth).sum(axis=0)

@@ -53,7 +53,10 @@ def search(
     step = len(scores) ** (0.5 / CUTS)  # Each cut stands for those nearer to it than to the next.
     rough = scorer.plus(-posterior @ cuts.cuts).times(posterior @ cuts.slopes / 20).plus(0.5)
     slope, bias = platt_scaling(space.scores(rough)[answers == UNKNOWN], chances)
-    return rough.times(slope).plus(bias), (int(low / step), min(len(scores), int(np.ceil(high * step))))
+    return rough.times(slope).plus(bias), (
+        int(low / step),
+        min(len(scores), int(np.ceil(high * step))),
+    )
 
 
 def rank(
