@@ -117,7 +117,7 @@ def _devices() -> Findings:
         yield "no GPU", hidden if driver else ""
     for name, problem in gpus.items():
         if problem or name == "mps":
-            yield name, problem
+            yield f"{name} cannot be used" if problem else name, problem
         else:
             import torch
 

@@ -8,6 +8,7 @@ import re
 import sys
 import warnings
 from functools import cache
+from pathlib import Path
 
 from graphshot.errors import GraphshotError
 
@@ -53,6 +54,12 @@ def count_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
+def multiplies_bfloat16() -> bool:
+    """Whether torch is faster in bfloat16 on this CPU. It has no public way to ask."""
+    about = Path("/proc/cpuinfo")
+    return about.exists() and "avx512_bf16" in about.read_text()
+
+
 def find_gpus() -> dict[str, str]:
     """Each GPU, with why torch cannot use it, if so. It takes no memory on any of them."""
     apple = (sys.platform, platform.machine()) == ("darwin", "arm64")
@@ -93,7 +100,7 @@ def cuda_driver() -> str | None:
     version = ctypes.c_int()
     try:
         ctypes.CDLL("libcuda.so.1").cuDriverGetVersion(ctypes.byref(version))
-    except OSError:
+    except (OSError, AttributeError):
         return None
     return f"{version.value // 1000}.{version.value % 1000 // 10}"
 

@@ -70,7 +70,9 @@ def open_samples(
     else:
         with open_video(content, threads, pulse, accelerator) as video:
             clips = plan_clips(video.times, video.duration, sampling)
-            framers = [video.framer(backbone.framing).many for backbone in backbones]
+            framers = [
+                video.framer(b.framing, b.temporal and not b.exact_pixels).many for b in backbones
+            ]
             read = partial(_clips, video.frames, framers, video.at_once, clips, backbones)
             yield Samples(clips.times, read)
 

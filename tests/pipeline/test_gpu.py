@@ -199,6 +199,14 @@ def test_ffmpeg_takes_over_from_a_device_that_resizes_wrongly(tmp_path, scaler):
     np.testing.assert_array_equal(clips_of(path, Accelerator(scaler)), clips_of(path, CPU_ONLY))
 
 
+def test_a_backbone_that_needs_exact_pixels_gets_ffmpegs(tmp_path):
+    (settings,) = choose_settings([mover := get_backbone("mover")])
+    accelerator = Accelerator(lambda *_: pytest.fail("resized on the device"))
+    path = write_pan(tmp_path / "a.mp4")
+    with open_samples(path, [mover], settings, accelerator=accelerator) as samples:
+        assert len([*samples.read(0)]) == 1
+
+
 @pytest.fixture
 def nvdec(monkeypatch):
     """Makes a decoder that gives NV12 frames as the hardware does, through ``fault``."""

@@ -78,6 +78,8 @@ class Backbone:
     fps: float = 25
     bfloat16: bool | Literal["products"] = False
     """Whether bfloat16 keeps cosine 0.999 to float32: throughout, or in its linear layers alone."""
+    exact_pixels: bool = False
+    """Whether a tiny change of input can change its vector much. A GPU then takes no short cut."""
     encode_text: Callable[[Path, list[str]], np.ndarray] | None = None
     head: Callable[[Path], Head] | None = None
     runner: Callable[[Path, str], Runner] | None = None

@@ -27,7 +27,8 @@ NO_MEMORY = re.compile(
     "out of memory|ALLOC(ATION)?_FAILED|unable to find (an engine|a valid cuDNN)", re.IGNORECASE
 )
 
-_turn = threading.Lock()  # Two threads in MPS at once crash the process.
+_turn = threading.Lock()
+"""Two threads in MPS at once crash the process, and CUDA records one graph at a time."""
 
 
 def gpu_runner(
@@ -55,7 +56,7 @@ def gpu_runner(
 
 
 def _place(network: nn.Module, device: torch.device, precision: str) -> nn.Module:
-    with explaining_faults(device):
+    with _turn, explaining_faults(device):
         network = deepcopy(network).to(device, getattr(torch, precision))
         if device.type == "cuda":
             if precision == "float32":
@@ -163,7 +164,7 @@ class Alone:
 @torch.inference_mode()
 def record_graph(network: nn.Module, example: np.ndarray, device: torch.device) -> Run:
     graph, stream = torch.cuda.CUDAGraph(), torch.cuda.Stream(device)
-    with _turn, on_stream(stream):  # A process can record one graph at a time.
+    with _turn, on_stream(stream):
         pixels = torch.tensor(example[None], device=device)
         network(pixels)  # The libraries set themselves up, which cannot be recorded.
         with torch.cuda.graph(graph, stream=stream, capture_error_mode="thread_local"):

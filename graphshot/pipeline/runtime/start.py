@@ -35,8 +35,8 @@ def start_runner(settings: Settings, device: str, half: bool) -> Runner:
     if device != "cpu" and settings.precision != "int8":
         from graphshot.pipeline.runtime.gpu import gpu_runner
 
-        inputs = trial_inputs(backbone, settings)
-        if runner := gpu_runner(torch_network(settings), inputs, device, half):
+        inputs, float16 = trial_inputs(backbone, settings), half and not backbone.exact_pixels
+        if runner := gpu_runner(torch_network(settings), inputs, device, float16):
             return runner
     from graphshot.pipeline.runtime import cpu
 

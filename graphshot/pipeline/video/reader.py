@@ -150,9 +150,9 @@ class Video:
             else:
                 yield from self._stamped_frames(numbers)
 
-    def framer(self, framing: Framing) -> Framer:
+    def framer(self, framing: Framing, on_device: bool = False) -> Framer:
         aspect = float(self._stream.sample_aspect_ratio or 1)
-        return Framer(framing, aspect, self._accelerator.scaler)
+        return Framer(framing, aspect, self._accelerator.scaler if on_device else None)
 
     def _stamped_frames(
         self, numbers: Sequence[int], hardware: HWAccel | None = None

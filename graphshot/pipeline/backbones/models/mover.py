@@ -33,5 +33,6 @@ BACKBONE = replace(
     width=STEPS * WIDTH,
     forward=_forward,
     framing=Framing(448, letterbox=True),
+    exact_pixels=True,  # One level can move the crop.
     encode_text=_encode_text,
 )

@@ -29,5 +29,6 @@ BACKBONE = Backbone(
     std=IMAGENET_STD,
     temporal=True,
     frames=8,
+    bfloat16="products",  # Throughout, it falls to cosine 0.995.
     encode_text=_encode_text,
 )
