@@ -8,10 +8,9 @@ import scipy.linalg
 from scipy.sparse import csr_array
 
 from graphshot.kg.adjacency import nearest_neighbours
-from graphshot.pipeline.collection import ROWS_AT_ONCE, unit_length
+from graphshot.pipeline.collection import unit_length
 from graphshot.trainer.learner.config import Config
 
-MOST_FITTED_ROWS = 10_000
 FAINT = 0.004
 """Beliefs below this are dropped, so that they stay sparse with any number of classes."""
 
@@ -26,11 +25,14 @@ class Projection:
     @classmethod
     def fit(cls, matrix: np.ndarray, blocks: list[slice], class_count: int = 0) -> Self:
         """scikit-learn's PCA would take longer to import than this takes to run."""
-        sample = matrix[np.random.default_rng(0).permutation(len(matrix))[:MOST_FITTED_ROWS]]
+        rows = np.random.default_rng(0).permutation(len(matrix))[: max(3000, 20 * class_count)]
+        sample = matrix[rows]
         centre, scale = sample.mean(axis=0), np.ones(matrix.shape[1], dtype=np.float32)
+        sample -= centre
+        variances = np.einsum("ij,ij->j", sample, sample) / len(sample)
         for block in blocks:
-            scale[block] = (sample[:, block].var(axis=0).mean() + 1e-12) ** -0.5
-        sample = (sample - centre) * scale
+            scale[block] = (variances[block].mean() + 1e-12) ** -0.5
+        sample *= scale
         few = len(sample) < len(centre)
         gram = sample @ sample.T if few else sample.T @ sample
         count = min(len(gram), int(np.clip(2.5 * class_count, 96, 256)))
@@ -38,11 +40,13 @@ class Projection:
         return cls(centre, scale[:, None] * (unit_length(axes.T @ sample).T if few else axes))
 
     def __call__(self, matrix: np.ndarray) -> np.ndarray:
-        return matrix @ self.axes - self.centre @ self.axes
+        return (matrix - self.centre) @ self.axes
 
 
-def chunks(count: int) -> list[slice]:
-    return [slice(start, start + 8 * ROWS_AT_ONCE) for start in range(0, count, 8 * ROWS_AT_ONCE)]
+def chunks(count: int, width: int = 1000) -> list[slice]:
+    """Runs of rows that fit the processor's cache."""
+    step = max(64, 400_000 // width)
+    return [slice(start, start + step) for start in range(0, count, step)]
 
 
 def neighbour_graph(points: np.ndarray, config: Config) -> csr_array:

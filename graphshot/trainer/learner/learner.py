@@ -227,7 +227,7 @@ class _Fitting:
             vectors, familiar = test.vectors, self._resemblance(train, 0)
             rows = self.pile_rows[~np.isin(groups[self.pile_rows], groups[test.rows])]
             rows = random.permutation(rows)[
-                : max(500, config.pile_rows_a_class * len(self.classes))
+                : np.clip(config.pile_rows_a_class * len(self.classes), 500, 5000)
             ]
             rows = np.r_[test.rows, rows] if len(self.pile_rows) else rows
             lenient = familiar.plus(-open_set.UNTESTED_THRESHOLD)
@@ -258,7 +258,7 @@ class _Fitting:
             shares = calibration.pile_proportions(sample, proportions, len(self.examples))
             shift += np.log(shares / proportions)
         count, classes, scores = min(CANDIDATES, len(shift)), [], []
-        for found in map(probabilities, chunks(len(rows))):
+        for found in map(probabilities, chunks(len(rows), len(shift))):
             classes.append(np.argpartition(found, -count)[:, -count:].astype(np.int16))
             scores.append(np.take_along_axis(found, classes[-1], axis=1).astype(np.float32))
         whole = np.flatnonzero(np.isinf(self.collection.spans[rows, 1]))

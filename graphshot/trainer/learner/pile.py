@@ -68,7 +68,7 @@ class Pile:
         length, clusters = np.sqrt(dots(points).mean() + TINY), found.clusters
         weights = config.cluster_weight / length * clusters.directions @ projection.axes.T
         by_cluster = LinearScorer(weights, found.bias).around(projection.centre)
-        bias = found.bias - config.cluster_weight * dots(clusters.means) / 2
+        bias = found.bias - config.cluster_weight * clusters.squares / 2
         scorer = total([by_cluster.plus(bias), names.times(found.name_weight)])
 
         # The smaller the pile beside the examples, the less it adds to them.

@@ -1,12 +1,13 @@
 """Labelling a pile with a graph that is rebuilt as the metric is learned (after Ghosh et al.).
 
 Each round spreads the beliefs over the graph, fits a Gaussian to each class, and scores every file
-by those, by the class names and by the classes' proportions. Every third round links the files
+by those, by the class names and by the classes' proportions. Every fourth round links the files
 anew, in the metric of the Gaussians.
 """
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -22,6 +23,8 @@ from graphshot.trainer.linear import softmax
 
 CANDIDATES = 16
 """The classes that a file keeps a belief in."""
+SETTLED = 0.002
+"""The rounds end early once the average belief changes by less."""
 
 
 @dataclass(frozen=True)
@@ -51,13 +54,18 @@ class Clusters:
         )
         return cls(whitening, points, means @ whitening, memberships)
 
+    @cached_property
+    def squares(self) -> np.ndarray:
+        return dots(self.means)
+
     def scores(self, rows: slice | np.ndarray) -> np.ndarray:
         """By angle and by distance. A point is left out of the means, or it would back itself."""
         points, own = self.points[rows], self.memberships[rows].tocoo()
         squares, products = dots(points), points @ self.means.T
         products[own.row, own.col] -= own.data * squares[own.row]
-        products *= 1 + np.outer((squares + TINY) ** -0.5, (dots(self.means) + TINY) ** -0.5)
-        return products - dots(self.means) / 2
+        products += products * (squares[:, None] + TINY) ** -0.5 * (self.squares + TINY) ** -0.5
+        products -= self.squares / 2
+        return products
 
     @property
     def directions(self) -> np.ndarray:
@@ -105,7 +113,7 @@ def transduce(
     in_pile = (labels < 0) & (True if strangers is None else ~strangers)
     examples = np.flatnonzero(labels >= 0)
     known = csr_array((np.ones(len(examples), "f4"), (examples, labels[examples])), names.shape)
-    seen, parts = known.sum(axis=0) > 0, chunks(len(points))
+    seen, parts = known.sum(axis=0) > 0, chunks(len(points), classes)
     graph = None if config.graph == "none" else neighbour_graph(points, config)
 
     share = min(1, config.pile_rows_a_class * classes / max(1, in_pile.sum())) if seen.any() else 1
@@ -116,16 +124,20 @@ def transduce(
 
     prior, anchors = ClassPrior(names, name_means, seen, config), unit_length(known.T @ points)
     logits: Iterable[np.ndarray] = (prior.start(p) + 0.3 * points[p] @ anchors.T for p in parts)
+    earlier = known
     for number in range(config.rounds):
         beliefs = clamp(vstack([_beliefs(part) for part in logits], format="csr"))
         if graph is not None:
             beliefs = clamp(spread(graph, beliefs, config))
         clusters = Clusters.fit(points, csr_array(beliefs * votes[:, None]), config)
-        if config.graph == "adaptive" and number % 3 == 1:
+        if config.graph == "adaptive" and number % 4 == 1:
             graph = neighbour_graph(clusters.embed(points), config)
         name_weight, bias = prior.update(beliefs, in_pile)
         result = Transduction(names, name_weight, clusters, config.cluster_weight, bias, graph)
         logits = map(result.logits, parts)
+        if number > 1 and abs(beliefs - earlier).sum() < SETTLED * len(points):
+            break
+        earlier = beliefs
     return result
 
 
