@@ -33,7 +33,10 @@ ABLATIONS = [
     {"name_centring": 0},
     {"proportion_weight": 0},
     {"pile_rows_a_class": 5},
+    {"spreading": 0.2},
+    {"balancing": 0},
 ]
+WITHOUT_PILE = [{"ridge": 100}, {"logit_scale": 4}, {"name_weight": 0.1}]
 
 
 @cache
@@ -66,8 +69,9 @@ def ours(rows: Collection, examples: np.ndarray, pile: np.ndarray, **changes) ->
     return shared.accuracy(model, rows.select(pile))
 
 
-def alone(rows: Collection, examples: np.ndarray, pile: np.ndarray) -> float:
-    return shared.accuracy(shared.fit(rows, examples), rows.select(pile))
+def alone(rows: Collection, examples: np.ndarray, pile: np.ndarray, **changes) -> float:
+    model = shared.fit(rows, examples, (), Learner(config=Config(**changes)))
+    return shared.accuracy(model, rows.select(pile))
 
 
 def one_backbone(rows: Collection, examples: np.ndarray, pile: np.ndarray) -> float:
@@ -94,10 +98,10 @@ def errors_left(rows: Collection, seed: int) -> list[float]:
 def main() -> None:
     sets = shared.feature_sets(__doc__)
 
-    def measure(method: Callable) -> np.ndarray:
+    def measure(method: Callable, jobs=JOBS) -> np.ndarray:
         """Of shape (jobs, sets, seeds)."""
         return np.array(
-            [[[method(s, *shared.draw(s, *j, n)) for n in SEEDS] for s in sets] for j in JOBS]
+            [[[method(s, *shared.draw(s, *j, n)) for n in SEEDS] for s in sets] for j in jobs]
         )
 
     methods = {"auto": ours, "auto without the pile": alone, "auto, one backbone": one_backbone}
@@ -115,6 +119,10 @@ def main() -> None:
     shared.header("Change", "Difference, paired by draw")
     for change in ABLATIONS:
         differences = measure(partial(ours, **change)) - found["auto"]
+        shared.row(change, shared.cell(differences.mean(axis=0).ravel()))
+    jobs = [(1, "even"), (4, "even")]
+    for change in WITHOUT_PILE:
+        differences = measure(partial(alone, **change), jobs) - measure(alone, jobs)
         shared.row(change, shared.cell(differences.mean(axis=0).ravel()))
 
     shared.header("Errors left", "Chosen labels", "Expected", "Random labels")

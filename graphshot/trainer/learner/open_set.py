@@ -1,5 +1,8 @@
 """Files that belong to no class with examples: to a class that has only a name, or to none."""
 
+from dataclasses import replace
+from statistics import NormalDist
+
 import numpy as np
 
 from graphshot.trainer.learner.config import Config
@@ -10,7 +13,7 @@ from graphshot.trainer.linear import NEVER
 
 BACKGROUND, NAME_WEIGHT = 0.8, 0.05
 """The share of the distance from the centre that is forgiven, and what a name's logit adds."""
-PRIOR_DEVIATION, PRIOR_COUNT = 0.1, 2
+PRIOR_DEVIATION, PRIOR_COUNT = 0.1, 8
 """Of a known file's familiarity, until held-out examples say otherwise."""
 UNTESTED_THRESHOLD = -0.38
 
@@ -33,17 +36,19 @@ def familiarity(examples: Examples, names: LinearScorer, config: Config) -> Line
     file's distance from the centre of all classes is forgiven, since odd lighting or framing moves
     it away from every class alike. ``names`` add to it as far as they are trusted.
     """
-    width, scorers = len(examples.centre), []
-    for part, block in zip(
-        Scatter.of_each_backbone(examples, config.ridge), examples.blocks, strict=True
-    ):
-        variance, centre = sum(part.variances), examples.centre[block]
-        unit = Scatter(part.counts, part.offsets, part.residuals, config.ridge * variance * 2)
-        directions = unit.ridge * unit.whitened[0]
-        # Undoing only part of a mean's error keeps the folds, which have fewer examples, cautious.
-        noise = 0.4 * part.variances[0] / np.maximum(examples.counts, 1)
-        bias = -directions @ centre - (dots(directions, part.offsets) - noise) / 2
+    counts, width, scorers = examples.counts, len(examples.centre), []
+    parts = Scatter.of_each_backbone(examples, config.ridge)
+    for part, block in zip(parts, examples.blocks, strict=True):
+        within, variance, centre = part.variances[0], sum(part.variances), examples.centre[block]
+        ridge = config.ridge * variance
+        directions = ridge * replace(part, ridge=ridge).whitened[0]
+        bias = -directions @ centre - dots(directions, part.offsets) / 2
         bias -= (1 - BACKGROUND) * (1 + centre @ centre) / 2
+        # Undoing only part of a mean's error keeps the folds, which have fewer examples, cautious.
+        bias += 0.2 * within / np.maximum(counts, 1)
+        # A class whose examples are far apart gets more room.
+        scatter, freedom = counts * (1 - dots(examples.means[:, block])), np.maximum(counts - 1, 0)
+        bias += 0.25 * (scatter - freedom * scatter.sum() / max(1, freedom.sum())) / (freedom + 3)
         scorer = LinearScorer.on_block(directions + (1 - BACKGROUND) * centre, block, width)
         scorers.append(scorer.plus(bias).times(len(centre) / width / variance))
     # A name counts from halfway to what its class's examples score.
@@ -53,22 +58,19 @@ def familiarity(examples: Examples, names: LinearScorer, config: Config) -> Line
 
 def threshold(scores: np.ndarray, labels: np.ndarray, config: Config) -> float:
     """The familiarity below which a file is unsure, from held-out examples' scores by class."""
-    from scipy.special import stdtrit
-
     count = len(labels)
     if count < 4:
         return UNTESTED_THRESHOLD
+    # A few scores give a steadier quantile by their mean and variance than by their ranks. The
+    # first way errs low and the second high, hence the two factors.
     best = scores.max(axis=1)
-    freedom = count - 1 + PRIOR_COUNT
-    variance = (count * best.var() + PRIOR_COUNT * PRIOR_DEVIATION**2) / freedom
-    margin = stdtrit(freedom, 2.5 * config.false_alarms) * np.sqrt(variance * (1 + 1 / count))
-    # A few scores give a steadier quantile through their mean and variance than by their ranks.
-    # It errs low and the ranks' errs high, hence the two factors.
-    ranked = count * config.false_alarms / (1 + count * config.false_alarms)
-    quantile = np.quantile(best, 0.75 * config.false_alarms, method="weibull")
-    known = float(ranked * quantile + (1 - ranked) * (best.mean() + margin))
+    variance = (count * best.var() + PRIOR_COUNT * PRIOR_DEVIATION**2) / (count - 1 + PRIOR_COUNT)
+    normal = NormalDist(float(best.mean()), float(np.sqrt(variance * (1 + 1 / count))))
+    by_moments = normal.inv_cdf(1.75 * config.false_alarms)
+    by_ranks = float(np.quantile(best, 0.7 * config.false_alarms, method="weibull"))
+    known = (count * by_ranks + 50 * by_moments) / (count + 50)
     # Without its own class, an example stands in for a stranger. Where those stay far below, the
     # threshold can come down and raise fewer false alarms.
     rivals = np.where(np.arange(scores.shape[1]) == labels[:, None], NEVER, scores).max(axis=1)
     halfway = (known - float(np.quantile(rivals, 1 - config.false_alarms))) / 2
-    return known - float(np.clip(halfway - PRIOR_DEVIATION / 2, 0, 2 * PRIOR_DEVIATION))
+    return known - float(np.clip(halfway - PRIOR_DEVIATION, 0, 2 * PRIOR_DEVIATION))
