@@ -15,11 +15,11 @@ def crop_to_mover(clips: Tensor, side: int) -> Tensor:
 
     The crops come one after another, in the shape (batch × frames, 3, side, side).
     """
-    x, y, size = (part.flatten()[:, None, None] for part in follow(clips))
-    offsets = (torch.arange(side).to(clips) + 0.5) / side - 0.5
+    x, y, size = (part.flatten()[:, None, None] for part in follow(clips.float()))
+    offsets = (torch.arange(side).to(x) + 0.5) / side - 0.5
     grid = torch.broadcast_tensors(x + size * offsets, y + size * offsets[:, None])
     return F.grid_sample(
-        clips.flatten(0, 1), 2 * torch.stack(grid, -1) - 1, "bilinear", "border", False
+        clips.flatten(0, 1), (2 * torch.stack(grid, -1) - 1).to(clips), "bilinear", "border", False
     )
 
 
