@@ -42,7 +42,8 @@ def refit(
         examples = examples[balanced_sample(task.labels[examples], MOST_EXAMPLES)]
         order = np.random.default_rng(0).permutation(len(items))
         pile = np.sort(order[task.labels[order] < 0][:MOST_PILE])
-    model, note = _model(task, examples, pile)
+    sampled = len(examples) + len(pile) < len(items)
+    model, note = _model(_in_two_folds(task) if sampled else task, examples, pile)
     passed = np.where(np.isin(items.hashes, [*skipped]), "-", items.labels)
     queue = advice.choose_to_label(items, passed, model, QUEUE_LENGTH)
     if not model:
@@ -62,6 +63,13 @@ def refit(
         recent = {"labels": labelled - history[0][0], "changed": round(changed)}
     history.append((labelled, model))
     return Fit(items, queue, model, guesses, scores, errors, recent, history, folders, note)
+
+
+def _in_two_folds(task: Task) -> Task:
+    """Calibration takes most of a fit's time. With two groups of examples, it has two folds."""
+    groups, rows = task.collection.groups.copy(), task.labelled
+    groups[rows] = np.unique(groups[rows], return_inverse=True)[1] % 2
+    return replace(task, collection=replace(task.collection, groups=groups))
 
 
 def _model(task: Task, examples: np.ndarray, pile: np.ndarray) -> tuple[Model | None, str]:
