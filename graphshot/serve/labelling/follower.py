@@ -6,7 +6,7 @@ from collections.abc import Callable, Hashable
 
 log = logging.getLogger(__name__)
 
-POLL_SECONDS = 1
+POLL_SECONDS, CLOSING_SECONDS = 1, 10
 
 
 class Follower:
@@ -35,7 +35,9 @@ class Follower:
         self._wake.set()
 
     def close(self) -> None:
+        """Native code that is still running when Python exits can abort the process."""
         self._closing.set()
+        self._turn.acquire(timeout=CLOSING_SECONDS)
 
     def catch_up(self) -> None:
         with self._turn:

@@ -35,11 +35,20 @@ def proposals(model: Model, timeline: Timeline, said: list[Label]) -> list[Segme
     return [one for one in found if not is_covered(said, one.start, one.end)]
 
 
-def span_scores(timeline: Timeline, start: float, end: float) -> np.ndarray:
-    """Each class's mean score between two times."""
-    first = np.searchsorted(timeline.edges[1:-1], start + 0.01)
-    last = np.searchsorted(timeline.edges[1:-1], end - 0.01)
-    return timeline.scores[first : max(first, last) + 1].mean(axis=0)
+def guess_span(
+    model: Model, timeline: Timeline, start: float, end: float
+) -> list[tuple[str, float]]:
+    """The likeliest class and the background (""), with their scores. A proposal comes first."""
+    first, last = np.searchsorted(timeline.edges[1:-1], [start + 0.01, end - 0.01])
+    means = timeline.scores[first : max(first, last) + 1].mean(axis=0)
+    scores = dict(zip(model.classes, means.tolist(), strict=True))
+    proposed = [one for one in timeline.segments if one.start <= (start + end) / 2 <= one.end]
+    if proposed:
+        name = min(proposed, key=lambda one: abs(one.start - start) + abs(one.end - end)).label
+    else:
+        name = model.classes[means.argmax()]
+    pairs = [(name, scores[name]), ("", max(0, 1 - means.sum()))]
+    return pairs if proposed else pairs[::-1]
 
 
 def fit_moments(files: Files, found: Gathered, most_clips: int) -> Fit:

@@ -59,9 +59,9 @@ class Session:
         self.reviewer.start()
 
     def close(self) -> None:
-        self.fitter.close()
-        self.reviewer.close()
         self._trainer.close()
+        self.reviewer.close()
+        self.fitter.close()
 
     @property
     def classes(self) -> dict[str, str]:
@@ -135,6 +135,9 @@ class Session:
         return self._changed([self.journal.undo(change) for change in reversed(changes)])
 
     def save(self) -> dict[str, str]:
+        self.fitter.catch_up()
+        if not self.fit.model:
+            raise GraphshotError(f"There is no model yet. {self.fit.note or 'Add two classes.'}")
         return self._trainer.call(save, self.files.store.url, self.files.pooled.name, self.out)
 
     def spelled(self, name: str, but: str = "") -> str:
@@ -185,4 +188,9 @@ class Session:
             self._folder_classes, self.fitted = sorted(set(pooled.labels[rows].tolist())), version
 
     def _review(self) -> None:
-        self.review = self._trainer.call(review, self.files.store.url, self.files.pooled.name)
+        try:
+            self.review = self._trainer.call(review, self.files.store.url, self.files.pooled.name)
+        except GraphshotError as error:
+            raise GraphshotError(
+                f"The test failed ({error}). `graphshot train` says more."
+            ) from error

@@ -12,7 +12,7 @@ from graphshot.pipeline.backbones import reads_text
 from graphshot.pipeline.collection import WHOLE_FILE, Collection
 from graphshot.pipeline.labels import NO, YES
 from graphshot.serve.labelling.files import RECORDING_SECONDS, NotFoundError
-from graphshot.serve.labelling.moments import is_covered, proposals, span_scores, timeline_of
+from graphshot.serve.labelling.moments import guess_span, is_covered, proposals, timeline_of
 from graphshot.serve.labelling.session import Mark, Session
 from graphshot.trainer.events.model import EventModel
 
@@ -79,25 +79,16 @@ def cards(session: Session, shown: Collection) -> list[Json]:
 def _guesses(session: Session, shown: Collection) -> list[list[Json]]:
     """Each row's two likeliest classes."""
     model, whole, known = session.fit.model, np.isinf(shown.spans[:, 1]), {"", *session.classes}
-    if not model or not len(shown):
-        return [[] for _ in range(len(shown))]
+    found: list[list[tuple[str, float]]] = [[] for _ in range(len(shown))]
     if isinstance(model, EventModel):
         timelines = {key: timeline_of(session.files, model, key) for key in {*shown.hashes[~whole]}}
-        scores = np.zeros((len(shown), len(model.classes) + 1))
         for row in np.flatnonzero(~whole):
-            found = span_scores(timelines[shown.hashes[row]], *shown.spans[row])
-            scores[row] = *found, 1 - found.max()
-    else:  # The answer that the model keeps for a file does not hold for a moment of it.
+            found[row] = guess_span(model, timelines[shown.hashes[row]], *shown.spans[row])
+    elif model and len(shown):
+        # The answer that the model keeps for a file does not hold for a moment of it.
         scores = model.answer(shown.vectors, np.where(whole, shown.hashes, ""))[0]
-    names = [*model.classes, ""]
-    return [
-        [
-            {"name": names[n], "score": float(row[n])}
-            for n in best
-            if names[n] in known and row.any()
-        ]
-        for row, best in zip(scores, np.argsort(-scores)[:, :2], strict=True)
-    ]
+        found = [[(model.classes[n], row[n]) for n in np.argsort(-row)[:2]] for row in scores]
+    return [[{"name": n, "score": float(s)} for n, s in pairs if n in known] for pairs in found]
 
 
 def listing(session: Session, view: str, key: str, offset: int, count: int) -> Json:
@@ -211,7 +202,7 @@ def recording(session: Session, key: str) -> Json:
         "times": ((timeline.edges[1:] + timeline.edges[:-1]) / 2).round(2).tolist(),
         "scores": dict(zip(model.classes, scores, strict=True)),
         "proposed": [
-            {"name": one.label, "start": one.start, "end": one.end, "score": one.score}
+            {"name": one.label, "start": one.start, "end": one.end, "proposed": True}
             for one in proposals(model, timeline, said)
             if one.label in classes
         ],

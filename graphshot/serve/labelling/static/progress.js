@@ -14,14 +14,14 @@ export function drawProgress() {
   drawn = wanted;
   fill(
     $("#progress"),
-    h("p", {}, h("strong", {}, number(labelled)), has_ranges ? ` marked, and ${number(guessed)} more proposed` : ` of ${count(items, "file")} labelled`),
+    h("p", {}, h("strong", {}, number(labelled)), has_ranges ? ` marked, ${number(guessed)} proposed` : ` of ${count(items, "file")} labelled`),
     errors !== null && guessed > 0 && h(
       "p", {}, h("strong", {}, `≈ ${number(errors)}`), ` of the ${number(guessed)} guesses ${Math.round(errors) === 1 ? "is" : "are"} wrong`,
       h("span.faint", {}, labelled ? ", by the model’s own scores" : ", at a rough guess from the names"),
     ),
     estimate && h(
       "div", {},
-      h("p", {}, h("strong", {}, `${number(estimate.mean)}%`), has_ranges ? " event F1, on video held out" : " right on labels held out"),
+      h("p", {}, h("strong", {}, `${number(estimate.mean)}%`), has_ranges ? " event F1, held out" : " right on labels held out"),
       h("div.interval", { vars: { low: `${estimate.low}%`, high: `${estimate.high}%` } }, h("span")),
       h("p.faint", {}, `95% interval: ${number(estimate.low)} to ${number(estimate.high)}.`, guessed > 0 && !has_ranges && " The page asks about the harder files."),
     ),

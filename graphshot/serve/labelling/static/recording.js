@@ -22,7 +22,7 @@ export function recording({ id, at = 0 }) {
   return { key: (event) => editor?.key(event), update: () => editor?.update(), resize: () => editor?.draw() };
 }
 
-/** A range with a `score` is the model's proposal. `draft` is a span that has no class yet. */
+/** A range that is `proposed` is the model's. `draft` is a span that has no class yet. */
 class Editor {
   constructor(data) {
     const { card } = (this.data = data);
@@ -43,9 +43,8 @@ class Editor {
         "div.row", {}, this.playButton, this.time,
         keyed("button.quiet", "Start here", "I", () => this.border("start")),
         keyed("button.quiet", "End here", "O", () => this.border("end")),
-        h("span.grow"),
-        h("label", { title: "The rest of this video then counts as background." }, this.complete, " Everything is marked"),
-        zoom("−", "Zoom out", 0.5), zoom("+", "Zoom in", 2),
+        h("label.complete", { title: "The rest of this video then counts as background." }, this.complete, " Everything is marked"),
+        h("span", {}, zoom("−", "Zoom out", 0.5), zoom("+", "Zoom in", 2)),
       ),
       this.timeline.element,
     ];
@@ -59,7 +58,7 @@ class Editor {
   /** New scores arrive only while nothing is being dragged or judged. */
   update() {
     const stale = state.version > this.data.version || state.fitted > this.data.fitted;
-    if (stale && !this.timeline.dragging && !this.selected?.score && !this.loading) this.reload();
+    if (stale && !this.timeline.dragging && !this.selected?.proposed && !this.loading) this.reload();
   }
 
   async reload() {
@@ -139,20 +138,20 @@ class Editor {
 
   async confirm() {
     const { selected } = this;
-    if (selected?.score && !(await this.save(selected, undefined, false))) return;
-    if (selected?.score) this.player.seek(selected.end);
+    if (selected?.proposed && !(await this.save(selected, undefined, false))) return;
+    if (selected?.proposed) this.player.seek(selected.end);
     this.step(1, this.data.proposed);
   }
 
   remove() {
     const { selected } = this;
-    if (selected?.score) this.save({ ...selected, name: "" }, undefined, false);
+    if (selected?.proposed) this.save({ ...selected, name: "" }, undefined, false);
     else if (selected) this.#send([{ ...selected, name: null }], `Deleted ${inWords(selected.name)} at ${clock(selected.start)}.`);
   }
 
   save({ name, start, end }, old, keepSelected = true) {
     const range = { name, start: rounded(start), end: rounded(end) };
-    const gone = old && !old.score ? [{ ...old, name: null }] : [];
+    const gone = old && !old.proposed ? [{ ...old, name: null }] : [];
     const message = `Marked ${inWords(range.name)} from ${clock(range.start)} to ${clock(range.end)}.`;
     return this.#send([...gone, range], message, keepSelected ? range : undefined);
   }
@@ -189,9 +188,9 @@ class Editor {
     this.timeline.draw(data, selected, draft);
     fill(
       $("#actions"),
-      selected && keyed("button.quiet", selected.score ? "Reject" : "Delete", "Delete", () => this.remove()),
+      selected && keyed("button.quiet", selected.proposed ? "Reject" : "Delete", "Delete", () => this.remove()),
       (draft ?? selected) && keyed(draft ? "button.primary" : "button.quiet", "Class…", "C", () => this.choose()),
-      !draft && data.proposed.length > 0 && keyed("button.primary", selected?.score ? "Confirm" : `Review ${count(data.proposed.length, "proposal")}`, "Enter", () => this.confirm()),
+      !draft && data.proposed.length > 0 && keyed("button.primary", selected?.proposed ? "Confirm" : `Review ${count(data.proposed.length, "proposal")}`, "Enter", () => this.confirm()),
     );
   }
 }

@@ -59,9 +59,9 @@ export class Timeline {
   }
 
   #range(range, selected) {
-    const { start, end } = range, text = `${range.score ? "Proposed " : ""}${inWords(range.name)}, ${clock(start)} to ${clock(end)}`;
+    const { start, end } = range, text = `${range.proposed ? "Proposed " : ""}${inWords(range.name)}, ${clock(start)} to ${clock(end)}`;
     const element = h(
-      `button.range${range.score ? ".proposed" : ""}${selected ? ".selected" : ""}`,
+      `button.range${range.proposed ? ".proposed" : ""}${selected ? ".selected" : ""}`,
       { vars: { start, end }, title: text, "aria-label": text, "aria-pressed": `${selected}`, tabindex: -1, onclick: (event) => event.detail || this.on.select(range) },
       h("span.edge", { "data-edge": "start" }), h("span.edge", { "data-edge": "end" }),
     );
