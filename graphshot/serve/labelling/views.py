@@ -197,6 +197,8 @@ def recording(session: Session, key: str) -> Json:
     if not model:
         return found | {"times": [], "scores": {}, "proposed": []}
     timeline = timeline_of(files, model, key)
+    # Confirming all of a clip as a range would turn a classifier of files into one of events.
+    worth = isinstance(model, EventModel) or len(timeline.segments) > 1
     scores = timeline.scores.T.astype(float).round(2).tolist()
     return found | {
         "times": ((timeline.edges[1:] + timeline.edges[:-1]) / 2).round(2).tolist(),
@@ -204,7 +206,7 @@ def recording(session: Session, key: str) -> Json:
         "proposed": [
             {"name": one.label, "start": one.start, "end": one.end, "proposed": True}
             for one in proposals(model, timeline, said)
-            if one.label in classes
+            if worth and one.label in classes
         ],
     }
 

@@ -1,6 +1,6 @@
 // One file, or one moment of it, under its label or the model's guess.
 import { fill, h } from "./dom.js";
-import { picture } from "./media.js";
+import { picture, timeOf } from "./media.js";
 import { tint } from "./state.js";
 
 /** What the server needs to know of a card. Null takes its label off, and "" is background. */
@@ -29,7 +29,7 @@ export function cardElement(card, on) {
     second.textContent = other ? `or ${inWords(other.name)}` : "";
     second.title = "Take the second guess (X)";
     const kind = labelled ? "labelled " : name === undefined ? "" : "guessed ";
-    frame.setAttribute("aria-label", `${card.path}, ${kind}${text}`);
+    frame.setAttribute("aria-label", `${card.path}${card.seconds ? ` ${timeOf(card)}` : ""}, ${kind}${text}`);
   }
   draw();
   return { card, element, frame, caption, draw };

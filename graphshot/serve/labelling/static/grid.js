@@ -67,7 +67,8 @@ export class Grid {
     if (this.loading) return false;
     if (name !== undefined) {
       const alike = (cell) => cell === cursor.cell || (cell.card.label === null && shownName(cell.card) === card.guesses[0]?.name);
-      return this.label(event.shiftKey ? cursor.cells.filter(alike) : cursor.targets, name), true;
+      const shifted = event.shiftKey && !/\d/.test(event.key); // Some layouts need Shift for a digit.
+      return this.label(shifted ? cursor.cells.filter(alike) : cursor.targets, name), true;
     }
     const action = {
       Enter: () => event.repeat || this.accept(),

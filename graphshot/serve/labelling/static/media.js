@@ -13,11 +13,12 @@ export function previewUrl(card, size, kind, { start, end } = card) {
   return `/preview/${encodeURIComponent(card.id)}/${size}.${kind}${span}`;
 }
 
+export const timeOf = (card) => (card.end === undefined ? clock(Math.max(1, card.seconds)) : `at ${clock(card.start)}`);
+
 /** Fill `frame` with a card's picture, or with the reason why there is none. */
 export function picture(frame, card, size = "small") {
   if (card.seconds) {
-    const text = card.end === undefined ? clock(Math.max(1, card.seconds)) : `at ${clock(card.start)}`;
-    frame.append(h("span.time", {}, text));
+    frame.append(h("span.time", {}, timeOf(card)));
     frame.addEventListener("pointerenter", () => play(frame, card));
     frame.addEventListener("pointerleave", () => stop(frame));
   }
@@ -29,6 +30,7 @@ export function picture(frame, card, size = "small") {
     } catch (error) {
       card.unseen = true;
       if (error instanceof Lost) return void setTimeout(enqueue, 2000);
+      frame.setAttribute("aria-description", error.message);
       frame.prepend(h("span.missing", {}, h("b.clipped", {}, card.path.split("/").pop()), error.message));
     }
   };
