@@ -43,10 +43,15 @@ class Answers:
     predictions: list[Prediction]
     failed: list[Failure]
 
+    @property
+    def has_timelines(self) -> bool:
+        """A video in which no event was found has no segment, and no class scores anything."""
+        return any(p.segments or not p.labels[0].score for p in self.predictions)
+
     def to_csv(self) -> bytes:
         """A row for each file or, with a timeline, for each segment. Failed files have a reason."""
         rows: list[Sequence[object]]
-        if any(p.segments for p in self.predictions):
+        if self.has_timelines:
             header = ["path", "start", "end", "answer", "score"]
             rows = []
             for p in self.predictions:

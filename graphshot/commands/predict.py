@@ -73,7 +73,7 @@ def _was_typed(option: str) -> bool:
 
 def describe_answers(answers: "Answers") -> str:
     segments = []
-    if any(p.segments for p in answers.predictions):
+    if answers.has_timelines:
         for p in answers.predictions:
             segments += [
                 (p.path, f"{s.start:8.2f} to {s.end:8.2f} s", s.label, f"{s.score:.2f}")

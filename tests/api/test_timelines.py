@@ -79,6 +79,8 @@ def test_events_come_out_as_a_table_subtitles_scores_and_clips(training, workdir
         frames = [frame.to_ndarray(format="rgb24") for frame in video.decode(video=0)]
     assert abs(len(frames) - 25) <= 4
     np.testing.assert_allclose(np.median(frames, (0, 1, 2)), media.RED, atol=10)
+    quiet = graphshot.predict("new/quiet.mp4", model="model").to_csv()
+    assert quiet.splitlines()[0] == Path("events.csv").read_bytes().splitlines()[0]
     (held,) = graphshot.Predictor("model").predict(["new/a.mp4"])
     assert [(s.start, s.end) for s in held.segments] == times
 

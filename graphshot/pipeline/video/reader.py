@@ -151,8 +151,11 @@ class Video:
                 yield from self._stamped_frames(numbers)
 
     def framer(self, framing: Framing, on_device: bool = False) -> Framer:
-        aspect = float(self._stream.sample_aspect_ratio or 1)
-        return Framer(framing, aspect, self._accelerator.scaler if on_device else None)
+        return Framer(framing, self.pixel_aspect, self._accelerator.scaler if on_device else None)
+
+    @property
+    def pixel_aspect(self) -> float:
+        return float(self._stream.sample_aspect_ratio or 1)
 
     def _stamped_frames(
         self, numbers: Sequence[int], hardware: HWAccel | None = None
