@@ -52,6 +52,7 @@ def test_the_default_gnn_beats_class_means_and_wordnet_adds_to_it(informed):
         assert means[f"gnn+wordnet{role}"] > means[f"gnn{role}"] > means[f"class-mean{role}"] + 0.5
     assert training.protocol["classes"] == {"training": 64, "validation": 16, "test": 20}
     assert (training.method, training.protocol["shots"]) == ("gnn+wordnet", 1)
+    assert "gnn+wordnet & 93." in (training.model / "accuracy.tex").read_text()
     assert "house finch" in (training.model / "senses.csv").read_text()
 
 

@@ -15,6 +15,7 @@ from tqdm import tqdm
 
 from graphshot.errors import GraphshotError
 from graphshot.pipeline.atomic import replacing
+from graphshot.pipeline.devices import multiplies_bfloat16
 
 log = logging.getLogger(__name__)
 CHECKPOINT_SECONDS = 30.0
@@ -72,7 +73,7 @@ def mixed_precision(device: torch.device) -> torch.autocast:
     if device.type == "cuda":
         native = torch.cuda.is_bf16_supported(including_emulation=False)
     else:
-        native = torch.cpu._is_avx512_bf16_supported()
+        native = device.type == "cpu" and multiplies_bfloat16()
     return torch.autocast(device.type, torch.bfloat16, enabled=native)
 
 

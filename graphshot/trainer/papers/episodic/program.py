@@ -22,6 +22,7 @@ from graphshot.trainer.papers.episodic.pools import (
     score_role,
 )
 from graphshot.trainer.papers.episodic.sheet import draw_examples
+from graphshot.trainer.papers.tables import Row, Table, table_files
 from graphshot.trainer.results import Outcome
 
 log = logging.getLogger(__name__)
@@ -73,6 +74,9 @@ def train_in_episodes(features: Collection, options: EpisodeOptions) -> Outcome:
         notes.append(f"{INFORMED} is also told where the supports' classes lie in WordNet.")
 
     results = [score_role(name, runs[name], role) for role in benchmark.episodes for name in runs]
+    title = f"{options.ways}-way {options.shots}-shot, {options.episodes:,} episodes"
+    rows = [Row(score.method, None, score, score.note) for score in results]
+    files |= table_files("accuracy", [Table(title, f"Split: {benchmark.split}.", rows)])
     if sheet := draw_examples(scorers[method][0], benchmark.episodes["test"], features):
         files["examples.png"] = sheet
     return Outcome(
