@@ -19,6 +19,7 @@ from graphshot.pipeline.devices import multiplies_bfloat16
 
 log = logging.getLogger(__name__)
 CHECKPOINT_SECONDS = 30.0
+BFLOAT16_ON_CPU = multiplies_bfloat16()
 
 
 @dataclass(frozen=True)
@@ -73,7 +74,7 @@ def mixed_precision(device: torch.device) -> torch.autocast:
     if device.type == "cuda":
         native = torch.cuda.is_bf16_supported(including_emulation=False)
     else:
-        native = device.type == "cpu" and multiplies_bfloat16()
+        native = device.type == "cpu" and BFLOAT16_ON_CPU
     return torch.autocast(device.type, torch.bfloat16, enabled=native)
 
 
