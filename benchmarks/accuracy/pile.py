@@ -109,7 +109,7 @@ def main() -> None:
     found = {name: measure(method) for name, method in methods.items()}
     shared.header("Method", *(f"{shots} examples, {shape}" for shots, shape in JOBS))
     for name, runs in found.items():
-        shared.row(name, *("" if np.isnan(r).any() else shared.cell(r.mean(1)) for r in runs))
+        shared.row(name, *("" if np.isnan(r).any() else shared.cell(r.mean(0)) for r in runs))
 
     shared.header("What the pile adds", *(f"{shots} examples, {shape}" for shots, shape in JOBS))
     gains = (found["auto"] - found["auto without the pile"]).mean(axis=2)

@@ -19,19 +19,27 @@ def unevenness(shares: np.ndarray) -> float:
 
 
 class ClassPrior:
-    """``names`` are centred logits, ``means`` what was removed, and ``seen`` marks the examples."""
+    """``names`` are centred logits, ``means`` what was removed, and ``seen`` marks the examples.
+
+    ``guesses`` are probabilities from the examples for some of the pile, or None to go by names.
+    """
 
     def __init__(
-        self, names: np.ndarray, means: np.ndarray, seen: np.ndarray, config: Config
+        self,
+        names: np.ndarray,
+        means: np.ndarray,
+        seen: np.ndarray,
+        guesses: np.ndarray | None,
+        config: Config,
     ) -> None:
         self._names, self._means, self._seen, self._config = names, means, seen, config
         sample = names[:: 1 + len(names) // 5000].astype(np.float32)
         self._deviation = float(sample.std()) + TINY
         self._kept = (1 - config.name_centring) * means
-        by_name = softmax(sample + self._kept)
-        self._clarity = float(by_name.max(axis=1).mean())
-        # How surely the names alone say that classes are missing. The rounds cannot sway this.
-        self._gaps = 3 * unevenness(by_name.mean(axis=0)) * self._clarity**0.5
+        guesses = softmax(sample + self._kept) if guesses is None else guesses
+        self._clarity = float(guesses.max(axis=1).mean())
+        # How surely the first guesses say that classes are missing. The rounds cannot sway this.
+        self._gaps = 3 * unevenness(guesses.mean(axis=0)) * self._clarity**0.5
         self._balance = np.zeros(len(means))
 
     def start(self, rows: slice) -> np.ndarray:
@@ -54,7 +62,7 @@ class ClassPrior:
         uneven = unevenness(shares)
         by_size = 1.3 * shares + (0.1 + uneven + 0.45 * gaps) * np.log(classes * shares + 1)
         # A nearly even pile is pushed towards equal classes. That push confirms itself, so it is
-        # strong only where clear names find the pile even too.
+        # strong only where clear first guesses find the pile even too.
         push = np.exp(-3 * gaps) + 16 * self._clarity**4 * np.exp(-((gaps / 0.3) ** 4))
         push *= config.balancing * np.exp(-12 * uneven)
         self._balance = 0.6 * self._balance - push * np.log(classes * shares + 0.2)

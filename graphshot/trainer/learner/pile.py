@@ -12,6 +12,7 @@ from graphshot.trainer.learner.examples import Examples
 from graphshot.trainer.learner.file_graph import Projection, chunks
 from graphshot.trainer.learner.scorer import LinearScorer, total
 from graphshot.trainer.learner.transduction import Transduction, transduce
+from graphshot.trainer.linear import softmax
 
 
 @dataclass(frozen=True)
@@ -62,7 +63,10 @@ class Pile:
             vectors = matrix[rows[part]]
             by_name[part], familiarity[part] = names(vectors), open_set(vectors).max(axis=1)
 
-        found = transduce(points, labels, by_name, name_means, config, strangers=familiarity < 0)
+        sample = np.arange(0, len(first), 1 + len(first) // max(1000, 5 * len(named)))
+        alone = inductive(matrix[rows[sample]])
+        guesses = softmax(alone) if len(examples) else None
+        found = transduce(points, labels, by_name, name_means, config, familiarity < 0, guesses)
         if found.graph is not None:
             familiarity += config.spreading * (found.graph @ familiarity - familiarity)
         length, clusters = np.sqrt(dots(points).mean() + TINY), found.clusters
@@ -73,8 +77,6 @@ class Pile:
 
         # The smaller the pile beside the examples, the less it adds to them.
         weight = 2 * len(examples) / (len(first) / 2 + len(examples))
-        sample = np.arange(0, len(first), 1 + len(first) // 1000)
-        alone = inductive(matrix[rows[sample]])
         scale = scale_by_agreement(found.logits(sample) + weight * alone, alone)
         return cls(found, nodes, scorer.times(scale), scale, scale * weight, familiarity[nodes])
 

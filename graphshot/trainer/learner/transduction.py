@@ -103,11 +103,12 @@ def transduce(
     name_means: np.ndarray,
     config: Config,
     strangers: np.ndarray | None = None,
+    guesses: np.ndarray | None = None,
 ) -> Transduction:
     """``points`` are centred, and a label of -1 marks the pile. ``strangers`` join no class.
 
     ``names`` (points, classes) are the names' logits less ``name_means``, their means over the
-    points. Rows and columns both average to zero.
+    points. Rows and columns both average to zero. :class:`ClassPrior` explains ``guesses``.
     """
     points, classes = unit_length(points), len(name_means)
     in_pile = (labels < 0) & (True if strangers is None else ~strangers)
@@ -122,7 +123,10 @@ def transduce(
     def clamp(beliefs: csr_array) -> csr_array:
         return csr_array(beliefs * in_pile[:, None]) + known
 
-    prior, anchors = ClassPrior(names, name_means, seen, config), unit_length(known.T @ points)
+    prior, anchors = (
+        ClassPrior(names, name_means, seen, guesses, config),
+        unit_length(known.T @ points),
+    )
     logits: Iterable[np.ndarray] = (prior.start(p) + 0.3 * points[p] @ anchors.T for p in parts)
     earlier = known
     for number in range(config.rounds):

@@ -12,7 +12,7 @@ from graphshot.trainer.learner.advice import choose_to_label, expected_errors, p
 from graphshot.trainer.learner.file_graph import neighbour_graph
 from graphshot.trainer.model import load_classifier
 from graphshot.trainer.splits import rank_within
-from tests.support.blobs import blob_vectors, blobs, right
+from tests.support.blobs import CENTRES, blob_vectors, blobs, right
 
 
 @pytest.mark.parametrize(
@@ -28,6 +28,14 @@ def test_the_pile_helps_its_own_files_and_new_ones_whatever_its_proportions(fit,
 def test_named_classes_that_do_not_occur_take_no_files(fit):
     rows = blobs([100, 100], noise=2)
     assert right(fit(rows, shots=0, names=np.arange(8)), rows).mean() > 0.95
+
+
+def test_classes_with_an_example_that_do_not_occur_take_no_files(fit):
+    rows = blobs([100, 100, 1, 1, 1, 1], noise=0.8)
+    # Each class has two kinds, which an absent class could take over.
+    kinds = 0.6 * CENTRES[10 + np.arange(len(rows)) % 2] * (rank_within(rows.labels) > 0)[:, None]
+    rows = replace(rows, vectors=(rows.vectors + kinds).astype("f4"))
+    assert right(fit(rows, shots=1), rows).mean() > 0.98
 
 
 def test_a_saved_model_keeps_the_piles_answers_and_knows_them_by_hash(fit, tmp_path):
