@@ -101,6 +101,6 @@ def test_one_class_ranks_the_pile_and_a_rows_score_is_its_threshold(workdir):
     kept = {Path(one.path).name for one in answers.predictions if one.present}
     assert kept == {Path(row[0]).name for row in rows[:8]}
 
-    lacking = "".join(f"unlabelled/{number}.png,!\n" for number in (0, 2, 3, 4, 5, 6))
-    Path("labels.csv").write_text(f"path,label\n{lacking}")
-    assert graphshot.train(labels="labels.csv").per_class[0].files == 3
+    checked = (f"unlabelled/{n}.png,{'red' if n % 8 == 1 else '!'},{n}\n" for n in range(40))
+    Path("labels.csv").write_text("".join(["path,label,group\n", *checked]))
+    assert graphshot.train(labels="labels.csv").per_class[0].files == 8

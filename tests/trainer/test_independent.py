@@ -106,6 +106,23 @@ def test_a_search_finds_how_many_there_are_whether_rare_or_common(counts):
     assert 2 * (found & truth).sum() / (found.sum() + truth.sum()) > 0.85
 
 
+def test_near_misses_sharpen_a_search_and_only_random_negatives_test_it():
+    rows = blobs([40] * 10, noise=2)
+    truth, answers = (rows.labels == "00")[:, None], np.full((400, 1), UNKNOWN, np.int8)
+    answers[:3] = YES
+
+    def checking(picks):
+        answered = answers.copy()
+        answered[picks] = truth[picks]
+        return learn_independent(rows, answered, {"00": ""})
+
+    start = checking([]).model
+    top = checking(np.argsort(-start.logits(rows.vectors)[:, 0])[:60])
+    assert (bool(top.searched), top.trials) == (True, [])
+    assert quality(top.model, rows, 1 * truth) > quality(start, rows, 1 * truth)
+    assert checking(slice(None, None, 8)).trials
+
+
 @pytest.mark.parametrize(
     "answers",
     [
@@ -122,7 +139,7 @@ def test_tiny_or_identical_inputs_give_finite_scores_or_a_message(answers, alike
     rows, answers = blobs([len(answers)], noise=0 if alike else 1), np.array(answers, np.int8)
     classes = dict.fromkeys("ab"[: answers.shape[1]], "")
     if len(rows) == 1:
-        with pytest.raises(GraphshotError, match="nothing to tell a"):
+        with pytest.raises(GraphshotError, match="nothing to tell"):
             learn_independent(rows, answers, classes)
     else:
         model = learn_independent(rows, answers, classes).model

@@ -15,7 +15,7 @@ from graphshot.trainer.duplicates import find_duplicates
 from graphshot.trainer.evaluation.verdict import NEAR_CHANCE, WEAK, count
 from graphshot.trainer.independent.calibration import expected_precision_recall
 from graphshot.trainer.independent.evaluation import HeldOut
-from graphshot.trainer.independent.learning import FEWEST_AGAINST, Fit, learn_independent
+from graphshot.trainer.independent.learning import Fit, learn_independent
 from graphshot.trainer.independent.model import sigmoid
 from graphshot.trainer.learner.file_graph import chunks
 from graphshot.trainer.metrics import calibration_error
@@ -109,11 +109,13 @@ def _tested(outcome: Outcome, test: HeldOut, files: Collection, classes: np.ndar
         verdict = f"This classifier is little better than guessing. {verdict}"
         steps = ["Look at the mistakes in the report: can you see the classes there yourself?"]
     elif (recall := per_class[0].recall) is not None and recall < WEAK:
-        steps = [f"Add examples of {per_class[0].label}. Only {recall:.0f}% of them are found."]
+        steps = [f"Add examples of {per_class[0].label}, whose recall is only {recall:.0f}%."]
     error = calibration_error(test.probabilities[known], test.answers[known])
-    notes = [f"In the test, scores were on average {100 * error:.0f} points from the truth's rate."]
+    notes = [
+        f"In the test, scores were on average {100 * error:.0f} points from how often they held."
+    ]
     if untested := classes[~test.tested].tolist():
-        notes.append(f"These classes could not be tested, for want of labels: {some(untested)}.")
+        notes.append(f"These classes could not be tested, for want of examples: {some(untested)}.")
     protocol = {
         "evaluation": "cross-validation, with related files kept together",
         "measure": "Mean average precision",
@@ -179,7 +181,7 @@ def _ranked(outcome: Outcome, fit: Fit, pile: Collection, logits: np.ndarray) ->
         verdict += ", or anywhere from {:,} to {:,}".format(*fit.searched[0])
         steps.append(
             "These figures are a guess from the shape of the pile, and may be 20 points off or "
-            f"more. With {FEWEST_AGAINST} files labelled as lacking {name}, they are tested."
+            "more. Labels improve them. To test them, label 30 or more files picked at random."
         )
     verdict += "."
     if found := int(fit.model.present(scores[:, None]).sum()):

@@ -34,7 +34,9 @@ class HeldOut:
         if not fit.trials:
             return None
         answers, groups = answers.copy(), collection.groups
-        answers[:, [*fit.searched]] = UNKNOWN
+        # A class that has one source cannot both learn from it and be tested on it.
+        single = [n for n, own in enumerate(answers.T) if len(set(groups[own == YES])) < 2]
+        answers[:, [*fit.searched, *single]] = UNKNOWN
         rows = np.concatenate([trial.rows for trial in fit.trials])
         if not _testable(answers[rows]).any():
             return None
@@ -68,7 +70,7 @@ class HeldOut:
         variance = mean_average_precision(scores, self.answers, weights[:, group]).var()
         size = min(mean * (1 - mean) / max(variance, 1e-12) or np.inf, group.max() + 1)
         low, high = wilson(mean, float(size))
-        return Score.between(method, 100 * mean, 100 * low, 100 * high, "mean average precision")
+        return Score.between(method, 100 * mean, 100 * low, 100 * high)
 
     def class_scores(self, classes: tuple[str, ...]) -> list[ClassScore]:
         """At each class's threshold, the weakest class first."""

@@ -21,7 +21,7 @@ from graphshot.trainer.splits import grouped_folds
 from graphshot.wording import some
 
 MOST_CLASSES, MOST_HELD_OUT = 1000, 5000
-FEWEST_AGAINST, SMALLEST_PILE = 5, 5
+FEWEST_FAR, SMALLEST_PILE = 8, 5
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,7 @@ class Fit:
     model: IndependentModel
     trials: list[Trial]
     searched: dict[int, tuple[int, int]]
-    """The classes with no examples against them, and how many unlabelled files each may have."""
+    """The classes that lack negatives, and how many unlabelled files each may have."""
 
 
 def learn_independent(
@@ -52,9 +52,11 @@ def learn_independent(
             f"{MOST_CLASSES:,}. Leave out the rarest."
         )
     names = _names(collection, answers, classes)
-    searched = _lack_negatives(answers)
-    _check(answers, np.array([*classes]), names, searched)
+    if len(collection) < 2:
+        raise GraphshotError("There is only one file, and nothing to tell it from. Add more.")
     space, trials, counts = Space.of(collection), list[Trial](), {}
+    searched = _lack_negatives(answers, space.points)
+    _check(answers, np.array([*classes]), names, searched)
     logits = LinearScorer(0 * names.weights, 0 * names.bias)
     if not searched.all():
         known = np.where(searched, UNKNOWN, answers)
@@ -94,13 +96,17 @@ def _names(collection: Collection, answers: np.ndarray, classes: Mapping[str, st
     return total(scorers)
 
 
-def _lack_negatives(answers: np.ndarray) -> np.ndarray:
-    """A class that is on every fully labelled file lacks none: it is just very common."""
+def _lack_negatives(answers: np.ndarray, points: np.ndarray) -> np.ndarray:
+    """Which classes have no fair sample of the files without them."""
     yes, no = answers == YES, answers == NO
-    if answers.shape[1] > 1:
+    if answers.shape[1] > 1:  # A class that is on every fully labelled file is just very common.
         return ~no.any(axis=0) & ~yes[no.any(axis=1)].any(axis=0)
-    few = (no.sum(axis=0) < FEWEST_AGAINST) | ~yes.any(axis=0)
-    return few & (~no.any() | ((answers == UNKNOWN).sum() >= SMALLEST_PILE))
+    if no.any() and np.sum(answers == UNKNOWN) < SMALLEST_PILE:
+        return np.array([False])
+    # Checking the top of a ranking gives only near misses, which say nothing of the rest.
+    nearness = points @ (points.T @ yes)
+    far = np.sum(no & (nearness < np.median(nearness[~yes]))) if no.any() else 0
+    return np.array([far < max(FEWEST_FAR, no.sum() / 3)])
 
 
 def _check(

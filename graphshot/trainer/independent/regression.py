@@ -12,8 +12,8 @@ from graphshot.trainer.independent.space import Space
 from graphshot.trainer.learner.discriminant import TINY
 from graphshot.trainer.learner.scorer import LinearScorer, total
 
-SPREADING, KERNEL_SCALE, NOISE, RIDGE = 0.35, 4, 0.2, 1.0
-NAME_WEIGHT, NAME_VARIANCE = 0.12, 0.02
+SPREADING, KERNEL_SCALE, NOISE, RIDGE = 0.3, 4, 0.2, 1.0
+NAME_WEIGHT, NAME_VARIANCE = 0.15, 0.02
 """The prior on what one deviation of a name's score adds to the chance of its class."""
 LANDMARKS = 500
 
@@ -53,9 +53,11 @@ class Regression:
         for rows, columns in alike_columns(answers):
             filled[:, columns], trust[columns] = self._posterior(answers, rows, columns)
         filled = np.where(known, answers, self.space.smooth(filled, SPREADING))
-        # Names reach the scorer through the unknown answers. The fewer those, the more directly.
-        direct = self.names.times(trust * known[... if hidden is None else ~hidden].mean(axis=0))
-        return total([direct, self.space.distil(filled - self.space.scores(direct), RIDGE, hidden)])
+        # Unknown answers carry the names to the scorer, and noise. Where they are few, add the
+        # names directly and fit more closely.
+        share = known[... if hidden is None else ~hidden].mean(axis=0)
+        direct, ridge = self.names.times(trust * share), RIDGE * (1 - 0.9 * share.mean())
+        return total([direct, self.space.distil(filled - self.space.scores(direct), ridge, hidden)])
 
     def _posterior(
         self, answers: np.ndarray, rows: np.ndarray, columns: list[int]

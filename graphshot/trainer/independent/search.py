@@ -1,4 +1,4 @@
-"""A class with no examples against it: ranking the pile, and judging where the class ends."""
+"""A class that lacks negatives: ranking the pile, and judging where the class ends."""
 
 from dataclasses import dataclass
 
@@ -8,19 +8,20 @@ from graphshot.pipeline.collection import unit_length
 from graphshot.pipeline.labels.labels import NO, UNKNOWN, YES
 from graphshot.trainer.independent.calibration import platt_scaling
 from graphshot.trainer.independent.model import sigmoid
+from graphshot.trainer.independent.regression import ridge_weights
 from graphshot.trainer.independent.space import Space, standardised
 from graphshot.trainer.learner.discriminant import TINY
 from graphshot.trainer.learner.scorer import LinearScorer
 from graphshot.trainer.linear import softmax
 
-SPREADING, NAME_WEIGHT, RIDGE = 0.8, 1.5, 0.1
+SPREADING, NAME_WEIGHT, NOISE, RIDGE = 0.8, 1.5, 1.0, 0.1
 WHITENING = 0.4
 """The power of its deviation by which a principal component is divided."""
 MOST_HELD_OUT, CUTS, MOST_PRESENT = 20, 40, 0.9
 SLOPES = np.array([4, 8, 16, 32])
 """The rise in logit from the mean of the files below a cut to the mean of those above."""
 CUT_WEIGHTS = np.array([0.74, -1.06, -2.07, -2.27, -0.68, -0.63, -0.9])
-"""Of the evidence that ``Cuts`` lists. benchmarks/accuracy/more_like_these.py fits them."""
+"""Of the evidence that ``Cuts`` lists. benchmarks/accuracy/more_like_these.py can refit them."""
 
 
 @dataclass(frozen=True)
@@ -62,21 +63,22 @@ def search(
 def rank(
     space: Space, answers: np.ndarray, groups: np.ndarray, name: LinearScorer
 ) -> tuple[LinearScorer, Cuts]:
-    """Scores by the examples (Rocchio's query) and by the name, spread over the graph."""
+    """Scores by the examples and by the name, spread over the graph."""
     rows, random = np.flatnonzero(answers != UNKNOWN), np.random.default_rng(0)
     yes, groups = answers[rows] == YES, groups[rows]
     _, first, group, sizes = np.unique(groups, True, True, True)
     held = random.permutation(first)[:MOST_HELD_OUT]
     # The first query has every example. Each of the others leaves out a group, and will score it.
     votes = np.column_stack([np.ones(len(rows)), group[:, None] != group[held]])
-    votes *= (np.where(yes, 1, -0.5) / sizes[group])[:, None]
+    votes /= sizes[group][:, None]
     points = space.points / (space.points.std(axis=0) + TINY) ** WHITENING
     counts, points = yes @ votes, unit_length(space.smooth(points, SPREADING))
     by_name = standardised(space.smooth(space.scores(name), SPREADING))
     # A name such as "keep" says nothing, which shows in how it scores the examples.
     backing = ((by_name[rows].T - 0.5) * yes) @ votes / np.sqrt(np.maximum(counts, 1))
     trust = NAME_WEIGHT * sigmoid(1 + 3 * backing)
-    queries = (points[rows].T @ votes).astype(np.float32)
+    roots = np.sqrt(votes.T)[:, :, None]
+    queries = np.hstack([ridge_weights(r * points[rows], r * yes[:, None], NOISE) for r in roots])
     scores = standardised(points @ queries) * np.sqrt(counts + 0.1) + trust * by_name
     scorer = space.distil(space.smooth(scores.astype(np.float32), SPREADING), RIDGE)
     scorer = scorer.around(space.centre).times(1 / (space.scores(scorer).std(axis=0) + TINY))
