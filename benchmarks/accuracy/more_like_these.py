@@ -106,7 +106,10 @@ def main() -> None:
     if fitting := "--fit" in sys.argv:
         sys.argv.remove("--fit")
     sets = shared.feature_sets(__doc__)
-    print(fit_weights(sets)) if fitting else report(sets)
+    if fitting:
+        print(fit_weights(sets))
+    else:
+        report(sets)
 
 
 def report(sets: list[Collection]) -> None:

@@ -41,9 +41,11 @@ def applies(found: Gathered) -> bool:
 def run(options: TrainOptions, found: Gathered) -> Outcome:
     classes = np.array([*found.classes])
     job = "several labels for a file" if len(classes) > 1 else "one class"
-    options.allow_only(FLAGS | ({"method"} if options.method == "auto" else set()), job)
     answers = found.labels.matrix(found.collection, classes.tolist())
     yes, labelled = answers == YES, (answers != UNKNOWN).any(axis=1)
+    # These two flags may be given where they only say what happens anyway.
+    idle = {"method": options.method == "auto", "few_shot": not (options.few_shot or yes.any())}
+    options.allow_only(FLAGS | {flag for flag in idle if idle[flag]}, job)
     # Related files are sought within classes, and a file's rarest class says most about it.
     rarest = np.where(yes.any(axis=1), classes[(yes / (yes.sum(axis=0) + 1)).argmax(axis=1)], "!")
     kinds = np.where(labelled, rarest, "")
@@ -111,9 +113,7 @@ def _tested(outcome: Outcome, test: HeldOut, files: Collection, classes: np.ndar
     elif (recall := per_class[0].recall) is not None and recall < WEAK:
         steps = [f"Add examples of {per_class[0].label}, whose recall is only {recall:.0f}%."]
     error = calibration_error(test.probabilities[known], test.answers[known])
-    notes = [
-        f"In the test, scores were on average {100 * error:.0f} points from how often they held."
-    ]
+    notes = [f"In the test, scores were on average {100 * error:.0f} points from the true rate."]
     if untested := classes[~test.tested].tolist():
         notes.append(f"These classes could not be tested, for want of examples: {some(untested)}.")
     protocol = {
