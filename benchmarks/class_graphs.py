@@ -67,6 +67,8 @@ def plain_loop(
 
 def plain_default(problem: Problem, recipe: TransferRecipe, seed: int) -> float:
     """The default network as its equations read: on the vectors, with one solve an episode."""
+    if len(problem.graph.nodes) > kernel_gcn.MAX_TRAINING_NODES:
+        problem = problem.sample(kernel_gcn.MAX_TRAINING_NODES, seed)
     random, known = torch.Generator().manual_seed(seed), problem.known
     targets, views = torch.from_numpy(problem.targets), []
     for number, branch in enumerate(problem.graph.branches):

@@ -246,7 +246,7 @@ def test_flags_that_no_graph_reads_are_refused(options, tmp_path):
 
 
 def test_a_large_graph_trains_on_a_part_of_itself(options, monkeypatch):
-    monkeypatch.setattr(kernel_gcn, "MAX_TRAINING_NODES", 200)
+    monkeypatch.setattr(kernel_gcn, "MAX_TRAINING_NODES", 150)
     ours, ridge = accuracies(replace(options, kg="a-kg"), DEFAULT, "ridge")
     assert ours > max(65, ridge - 5)
 

@@ -11,6 +11,7 @@ from graphshot.api.training.options import TrainOptions
 from graphshot.kg.build import GraphRequest, build_graph
 from graphshot.kg.graph import Graph
 from graphshot.pipeline.collection import Collection
+from graphshot.pipeline.labels import Journal
 from graphshot.pipeline.store import Store
 from graphshot.pipeline.store.weights import fetch_weights
 from graphshot.trainer.papers.transfer import experiment
@@ -31,10 +32,13 @@ class Experiment(experiment.Experiment):
         features = load_current(name, store=options.store, device=options.device, broker=broker)
         with store.files.explaining_errors():
             fetch_weights(store.files, features.settings)
-        found = gather_labels(
-            features, store=options.store, table=options.labels, classes=own.classes
-        )
-        features = replace(found.collection, labels=found.labels.names(features))
+        described: dict[str, str] = {}
+        if options.labels or own.classes or Journal.open(store, name).version:
+            found = gather_labels(
+                features, store=options.store, table=options.labels, classes=own.classes
+            )
+            features = replace(found.collection, labels=found.labels.names(features))
+            described = found.classes
         load = cache(lambda other: features if other == name else store.load(other))
 
         def build(request: GraphRequest) -> Graph:
@@ -46,7 +50,7 @@ class Experiment(experiment.Experiment):
 
         kinetics = _kinetics(store, features) if own.supports else None
         return cls(
-            GraphSource(features, own, build, found.classes, load(kinetics) if kinetics else None)
+            GraphSource(features, own, build, described, load(kinetics) if kinetics else None)
         )
 
 

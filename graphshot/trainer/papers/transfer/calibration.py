@@ -7,8 +7,9 @@ import numpy as np
 
 from graphshot.trainer.learner.calibration import stack
 from graphshot.trainer.papers.transfer.methods import LinearHead
+from graphshot.trainer.splits import balanced_sample
 
-LOGIT_DEVIATION = 3.0
+LOGIT_DEVIATION, MAX_ROWS = 3.0, 1500
 Heads = tuple[LinearHead, LinearHead]
 
 
@@ -29,6 +30,8 @@ class Calibration:
     @classmethod
     def fit(cls, heads: Heads, vectors: np.ndarray, labels: np.ndarray) -> Self:
         """The likeliest for held-out rows, whose ``labels`` are negative for the first head."""
+        rows = balanced_sample(labels, MAX_ROWS)
+        vectors, labels = vectors[rows], labels[rows]
         start, first = cls.guess(heads, vectors), len(heads[0].bias)
         logits = start.join(heads).logits(vectors)
         sides = np.repeat(np.eye(2, dtype="f4"), [first, len(heads[1].bias)], axis=1)[:, None]

@@ -73,6 +73,7 @@ class Experiment:
     def __init__(self, source: GraphSource) -> None:
         self.source, self.options, self.features = source, source.options, source.features
         self._classes, self._labels = np.unique(self.features.labels, return_inverse=True)
+        self._whitenings: dict[int, np.ndarray | None] = {}
         self.groups = np.unique(self.features.groups, return_inverse=True)[1]
 
     @property
@@ -154,7 +155,9 @@ class Experiment:
         )
         problem = pose_problem(graph, split, self.vectors, drawn, source.pretraining, names)
         device = resolve_device(self.options.device)
-        learner = TransferLearner(problem, self.vectors, drawn.labels, self.groups, seed, device)
+        learner = TransferLearner(
+            problem, self.vectors, drawn.labels, self.groups, seed, device, self._whitenings
+        )
         answers = drawn.answers - len(split.train)
         return Run(split, learner, rows, self.vectors[rows], answers, self.groups[rows])
 

@@ -20,7 +20,6 @@ if TYPE_CHECKING:
 PROPAGATED = "ridge+propagation"
 RIVALS = ("eszsl", "dem", "ts-gcn")
 HEAD_STEPS, HEAD_BATCH, HEAD_RATE = 200, 256, 10.0
-MAX_METRIC_CLASSES, MAX_METRIC_ROWS = 100, 4096
 SUPPORT_RIDGE, NAME_WEIGHT = 2.0, 4.0
 """The baselines' settings, chosen on the same frames as the network's."""
 FIRST_COUNT = 2
@@ -47,6 +46,8 @@ class TransferLearner:
     groups: np.ndarray
     seed: int
     device: str = "cpu"
+    whitenings: dict[int, np.ndarray | None] = field(default_factory=dict)
+    """By the training rows, since the seeds of a fixed split share them."""
     unlabelled: np.ndarray = field(default_factory=lambda: np.empty(0, dtype=int))
     """Rows of the test classes that may be read without their labels."""
 
@@ -77,12 +78,11 @@ class TransferLearner:
     def _whitening(self) -> np.ndarray | None:
         from graphshot.trainer.papers.transfer.whitening import fit_whitening
 
-        random, rows = np.random.default_rng(self.seed), self._training_rows
-        classes = random.permutation(self.problem.training)  # Of many classes, some are enough.
-        rows = random.permutation(rows[classes[self.labels[rows]] < MAX_METRIC_CLASSES])
-        rows = rows[:MAX_METRIC_ROWS]
-        labels = np.unique(classes[self.labels[rows]], return_inverse=True)[1]
-        return fit_whitening(self.vectors[rows] - self.problem.centre, labels, self.groups[rows])
+        rows = self._training_rows
+        if (key := hash(rows.tobytes())) not in self.whitenings:
+            arrays = self.vectors, self.problem.centre, self.labels, self.groups
+            self.whitenings[key] = fit_whitening(*arrays, rows)
+        return self.whitenings[key]
 
     @cached_property
     def _whitened(self) -> Problem:

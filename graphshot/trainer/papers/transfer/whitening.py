@@ -10,15 +10,27 @@ from graphshot.trainer.splits import draw_shots
 SHRINKAGE = 2.0
 """Times the mean variance, added to every direction's."""
 TRIAL_SHOTS, TRIAL_DRAWS = 3, 5
+MAX_CLASSES, MAX_ROWS = 100, 4096
 MIN_CLASSES = 20
 """With fewer, the trial cannot tell."""
 
 
-def fit_whitening(offsets: np.ndarray, labels: np.ndarray, groups: np.ndarray) -> np.ndarray | None:
-    """A matrix to multiply offsets by, if one from half of the classes helps on the other half.
+def fit_whitening(
+    vectors: np.ndarray,
+    centre: np.ndarray,
+    labels: np.ndarray,
+    groups: np.ndarray,
+    rows: np.ndarray,
+) -> np.ndarray | None:
+    """A matrix to multiply offsets by, if one from half of the rows' classes helps the rest.
 
     With few classes, or with some backbones, it removes more signal than noise.
     """
+    random = np.random.default_rng(0)
+    classes = random.permutation(labels[rows].max() + 1)[labels[rows]]
+    kept = random.permutation(np.flatnonzero(classes < MAX_CLASSES))[:MAX_ROWS]
+    offsets, groups = vectors[rows[kept]] - centre, groups[rows[kept]]
+    labels = np.unique(classes[kept], return_inverse=True)[1]
     if labels.max() + 1 < MIN_CLASSES:
         return None
     held = labels % 2 == 1
