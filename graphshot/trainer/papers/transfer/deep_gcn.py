@@ -8,6 +8,7 @@ from torch import Tensor
 from torch.nn import Parameter, ParameterList
 from torch.nn.functional import leaky_relu, normalize
 
+from graphshot.pipeline.devices import multiplies_bfloat16
 from graphshot.trainer.papers.transfer.algorithm import AdaptiveGcn, Graphs
 from graphshot.trainer.papers.transfer.equations import regression_loss
 from graphshot.trainer.papers.transfer.problem import Problem
@@ -37,7 +38,7 @@ class DeepGcn(AdaptiveGcn):
             return Parameter(torch.nn.init.xavier_uniform_(weights, generator=random).to(device))
 
         # Where the processor multiplies bfloat16 natively, that is several times as fast.
-        native = device == "cpu" and torch.cpu._is_avx512_bf16_supported()
+        native = device == "cpu" and multiplies_bfloat16()
         self.device, self.precision = device, torch.bfloat16 if native else torch.float32
         self.inputs = [self._operand(np.hstack(branch.views)) for branch in branches]
         self.input_graphs = [self._operand(graph) for graph in self.given]
