@@ -35,7 +35,7 @@ class Regression:
         root = scipy.linalg.cholesky(kernel[picks] + 1e-3 * np.eye(len(picks)), lower=True)
         near = scipy.linalg.solve_triangular(root.astype(np.float32), kernel.T, lower=True).T
         # Part of a name's score is how well a file fits any name at all.
-        shared = names.weights.mean(axis=0) * names.weights.any(axis=1)[:, None]
+        shared = np.outer(names.weights.any(axis=1), names.weights.mean(axis=0))
         names = LinearScorer(names.weights - shared / 2, names.bias).around(space.centre)
         by_name = space.smooth(space.scores(names), SPREADING)
         scale = 1 / (by_name.std(axis=0) + TINY)
