@@ -8,6 +8,7 @@ from graphshot.version import __version__ as __version__
 
 if TYPE_CHECKING:
     from graphshot.api.demo import demo as demo
+    from graphshot.api.doctor import doctor as doctor
     from graphshot.api.estimator import FewShotClassifier as FewShotClassifier
     from graphshot.api.exchange import export_features as export_features
     from graphshot.api.exchange import import_features as import_features
@@ -36,23 +37,17 @@ if TYPE_CHECKING:
 
 # Each name is imported on first use, since some of them bring in torch.
 _MODULES = {
-    "Model": "trainer.model",
-    "Learner": "trainer.learner",
-    "Labels": "pipeline.labels",
-    "Collection": "pipeline.collection",
-    "export_model": "api.portable",
-    "Predictor": "api.predictor",
-    "Encoder": "pipeline.encoder",
     "demo": "api.demo",
-    "train_encoder": "trainer.papers.episodic.conv4",
+    "doctor": "api.doctor",
     "FewShotClassifier": "api.estimator",
     "export_features": "api.exchange",
     "import_features": "api.exchange",
     "extract": "api.extract",
     "build_graph": "api.graphs",
     "show_graph": "api.graphs",
-    "classify_nodes": "trainer.papers.citation.program",
+    "export_model": "api.portable",
     "predict": "api.predict",
+    "Predictor": "api.predictor",
     "reproduce_ghosh": "api.reproduce.ghosh",
     "reproduce_shen": "api.reproduce.shen",
     "search": "api.search",
@@ -60,8 +55,15 @@ _MODULES = {
     "load_features": "api.stores",
     "train": "api.train",
     "run_worker": "api.worker",
-    "GcnRecipe": "trainer.papers.citation.gcn",
+    "Collection": "pipeline.collection",
+    "Encoder": "pipeline.encoder",
+    "Labels": "pipeline.labels",
+    "Learner": "trainer.learner",
+    "Model": "trainer.model",
     "load_classifier": "trainer.model",
+    "GcnRecipe": "trainer.papers.citation.gcn",
+    "classify_nodes": "trainer.papers.citation.program",
+    "train_encoder": "trainer.papers.episodic.conv4",
 }
 
 

@@ -2,10 +2,13 @@
 
 import re
 import shlex
+import shutil
+import subprocess
 import sys
 from types import ModuleType
 
 import pytest
+from PIL import Image
 
 import graphshot
 from graphshot.commands.main import main
@@ -15,8 +18,15 @@ from tests.support import CHECKOUT
 PAGES = [CHECKOUT / "README.md", *sorted(CHECKOUT.glob("docs/*.md"))]
 
 
+RELEASED = "0b97fee"
+
+
 def blocks(page, language):
-    return re.findall(rf"```{language}\n(.*?)```", page.read_text(), re.DOTALL)
+    """A page's examples, and then those of the release that it no longer shows."""
+    command = ["git", "show", f"{RELEASED}:{page.relative_to(CHECKOUT)}"]
+    released = subprocess.run(command, cwd=CHECKOUT, capture_output=True, text=True).stdout
+    found = re.findall(rf"```{language}\n(.*?)```", page.read_text() + released, re.DOTALL)
+    return list(dict.fromkeys(found))
 
 
 def run_python(page, **names):
@@ -35,6 +45,26 @@ def test_the_main_job_in_python(workdir):
     assert run_python("python.md").prediction.labels[0].label == "sunset"
     assert run_python("own-folder.md").scores.mean() == 1
     assert graphshot.load_classifier("my-other-model").classes == ("fireworks", "sunset")
+    assert run_python("learner.md").probabilities.argmax(axis=1).tolist() == [0, 0, 0, 1, 1, 1]
+    assert run_python("predict.md").prediction.answer == "sunset"
+    assert run_python("labelling.md").match.path.endswith(".mp4")
+
+
+def test_the_onnx_example(workdir):
+    from tests.support import media
+
+    media.write_shades(workdir / "shades", 4)
+    for number, path in enumerate(sorted((workdir / "shades").rglob("*.*"))):
+        (folder := workdir / "sorted" / ("dark", "light")[number // 2]).mkdir(0o777, True, True)
+        Image.open(path).convert("RGB").save(folder / f"{number}.jpg")
+    shutil.copy(workdir / "sorted/dark/0.jpg", "a.jpg")
+    graphshot.extract("sorted", backbone="dinov2")
+    graphshot.train(out="my-model")
+    subprocess.run(
+        ["graphshot", "export", "--model", "my-model", "--out", "my-model.onnx"], check=True
+    )
+    expected = graphshot.Predictor("my-model", precision="float32").predict("a.jpg")[0].labels[0]
+    assert run_python("serving.md").probabilities.max() == pytest.approx(expected.score, abs=0.02)
 
 
 def test_the_wordnet_example():

@@ -3,7 +3,6 @@
 import logging
 import sys
 from importlib import import_module
-from importlib.util import find_spec
 from typing import Any
 
 import click
@@ -28,7 +27,6 @@ COMMANDS = {
     "reproduce": "reproduce:reproduce",
     "demo": "demo:demo",
 }
-COMMANDS = {k: v for k, v in COMMANDS.items() if find_spec(f"{__package__}.{v.split(':')[0]}")}
 log = logging.getLogger("graphshot")
 
 
