@@ -23,7 +23,7 @@ log = logging.getLogger(__name__)
 
 UNIT_SECONDS = 20
 FIRST_UNIT, LARGEST_UNIT = 16, 4096
-BAR = "{l_bar}{bar}| {n:.0f}/{total} [{elapsed}<{remaining}, {rate_fmt}{postfix}]"
+BAR = "{l_bar}{bar}| [{elapsed}<{remaining}{postfix}]"
 
 
 @dataclass
@@ -64,7 +64,6 @@ class Coordinator:
         bar = tqdm(
             total=len(items),
             desc="Extracting",
-            unit="file",
             disable=None,
             smoothing=0.05,
             bar_format=BAR,
@@ -79,9 +78,13 @@ class Coordinator:
                 for event in self._executor.poll():
                     if running := self._running.get(event.get("job", "")):
                         self._handle(running, event)
-                bar.set_postfix(clips=self._work.clips, workers=len(workers), refresh=False)
+                files = f"{len(self._seen)}/{len(items)}"
+                bar.set_postfix(
+                    files=files, clips=self._work.clips, workers=len(workers), refresh=False
+                )
                 done = len(self._seen) + sum(one.partly for one in self._running.values())
-                bar.update(min(done, len(items)) - bar.n)
+                if (gain := min(done, len(items)) - bar.n) > 0:  # An update of 0 spoils the rate.
+                    bar.update(gain)
         return self._work
 
     def _submit(self, workers: int) -> None:

@@ -10,6 +10,7 @@ import pytest
 import s3fs
 
 import graphshot
+from graphshot.api.doctor import doctor
 from graphshot.pipeline.store import Store
 from graphshot.pipeline.store.files import open_files
 from tests.support import media, require, wait_until
@@ -100,3 +101,16 @@ def test_a_cluster_extracts_updates_and_cleans_up(workdir):
 def test_a_wrong_key_names_the_store():
     message = run("status", "--store", "s3://bucket/x", exit_code=1, AWS_SECRET_ACCESS_KEY="wrong")
     assert "Cannot use the store s3://bucket/x" in message
+
+
+def test_doctor_tries_a_bucket_and_leaves_nothing_in_it(workdir, monkeypatch):
+    def examine():
+        findings = doctor("absent", store="s3://bucket/examined")
+        return [one for one in findings if one.subject == "Store"][-1]
+
+    assert "takes conditional writes" in examine().found
+    assert "doctor" not in str(s3fs.S3FileSystem(skip_instance_cache=True).find("bucket"))
+    monkeypatch.setenv("AWS_SECRET_ACCESS_KEY", "another-made-up-secret")
+    s3fs.S3FileSystem.clear_instance_cache()
+    assert "Cannot use the store" in examine().fix
+    s3fs.S3FileSystem.clear_instance_cache()
