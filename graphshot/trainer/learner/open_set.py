@@ -11,7 +11,7 @@ from graphshot.trainer.learner.examples import Examples
 from graphshot.trainer.learner.scorer import LinearScorer, total
 from graphshot.trainer.linear import NEVER
 
-BACKGROUND, NAME_WEIGHT = 0.8, 0.05
+BACKGROUND, NAME_WEIGHT = 0.85, 0.05
 """The share of the distance from the centre that is forgiven, and what a name's logit adds."""
 PRIOR_DEVIATION, PRIOR_COUNT = 0.1, 8
 """Of a known file's familiarity, until held-out examples say otherwise."""
@@ -64,7 +64,8 @@ def threshold(scores: np.ndarray, labels: np.ndarray, config: Config) -> float:
     # A few scores give a steadier quantile by their mean and variance than by their ranks. The
     # first way errs low and the second high, hence the two factors.
     best = scores.max(axis=1)
-    variance = (count * best.var() + PRIOR_COUNT * PRIOR_DEVIATION**2) / (count - 1 + PRIOR_COUNT)
+    own = max(float(best.std()), 0.8 * PRIOR_DEVIATION)  # A few examples can be alike by luck.
+    variance = (count * own**2 + PRIOR_COUNT * PRIOR_DEVIATION**2) / (count - 1 + PRIOR_COUNT)
     normal = NormalDist(float(best.mean()), float(np.sqrt(variance * (1 + 1 / count))))
     by_moments = normal.inv_cdf(1.75 * config.false_alarms)
     by_ranks = float(np.quantile(best, 0.7 * config.false_alarms, method="weibull"))
