@@ -25,7 +25,7 @@ from graphshot.trainer.splits import draw_shots
 from tests.support.media import write_video
 
 PLAIN = "xclip+siglip"
-DRAWS, HALVINGS = 10, 3
+DRAWS, HALVINGS = 20, 8
 RECORDINGS, ACTIONS, EACH, OTHERS = 4, 3, 3, 12
 
 
@@ -75,7 +75,7 @@ def whole_files(store: Path, root: Path) -> Iterator[str]:
                 model = Learner(method).fit(files.select(rows), names[rows])
                 answers = np.array(model.classes)[model.probabilities(files.vectors).argmax(axis=1)]
                 right = (answers == names)[tested]
-                scores.append(score_items(method, right, labels[tested], files.groups[tested]))
+                scores.append(score_items(method, right, labels[tested]))
             cells.append(f"{shots} examples: {score_repeats(scores)}")
         yield f"{method} on {files.name}: {'; '.join(cells)}"
 

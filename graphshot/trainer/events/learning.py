@@ -25,6 +25,8 @@ SHRINKAGE = 1.0
 """Added to the covariance's diagonal, in multiples of its mean."""
 SCALE = 0.4
 """Of the log likelihoods, which neighbouring steps' shared context makes too sure."""
+BACKGROUND_COST = 0.5
+"""In nats a step. A new event lies further from its class's mean than the few examples do."""
 MOST_STEPS = 20_000
 CALIBRATION_FOLDS = 3
 
@@ -95,6 +97,7 @@ def _discriminant(
         covariance + ridge / len(covariance) * np.eye(len(covariance)), means.T
     )
     counts = np.bincount(everything[labelled], minlength=count)
+    bias = -SCALE * (means * weights.T).sum(axis=1) / 2 - BACKGROUND_COST * (np.arange(count) == 0)
     model = EventModel(
         method="auto",
         classes=classes,
@@ -103,7 +106,7 @@ def _discriminant(
         centres=centres,
         projections=projections,
         weights=(SCALE * weights.T).astype(np.float32),
-        bias=np.where(counts > 0, -SCALE * (means * weights.T).sum(axis=1) / 2, NEVER),
+        bias=np.where(counts > 0, bias, NEVER),
         priors=np.log((counts + 1) / (counts + 1).sum()),
         transitions=_transitions(states.paths, count),
         members=states.members,
