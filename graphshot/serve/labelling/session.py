@@ -135,9 +135,8 @@ class Session:
         return self._changed([self.journal.undo(change) for change in reversed(changes)])
 
     def save(self) -> dict[str, str]:
-        self.fitter.catch_up()
-        if not self.fit.model:
-            raise GraphshotError(f"There is no model yet. {self.fit.note or 'Add two classes.'}")
+        if not self.classes:
+            raise GraphshotError("There is no model yet. Add some classes first.")
         return self._trainer.call(save, self.files.store.url, self.files.pooled.name, self.out)
 
     def spelled(self, name: str, but: str = "") -> str:

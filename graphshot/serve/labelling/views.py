@@ -47,7 +47,7 @@ def state(session: Session) -> Json:
         "testing": testing,
         "classes": classes,
         "has_model": fit.model is not None,
-        "estimate": review.score and asdict(review.score),
+        "estimate": asdict(review.score) if review.score and fit.model else None,
         "errors": fit.errors,
         "recent": fit.recent,
         "next_step": review.next_step,
