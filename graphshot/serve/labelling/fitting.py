@@ -48,6 +48,10 @@ def refit(
     queue = advice.choose_to_label(items, passed, model, QUEUE_LENGTH)
     if not model:
         return Fit(items, queue, folders=folders, note=note)
+    if not sampled:
+        # Typical files cost no key press, and keep the hard ones from skewing their classes.
+        typical = advice.choose_to_label(items, passed, None, QUEUE_LENGTH)
+        queue = np.array([*dict.fromkeys(np.column_stack([queue, typical]).ravel())], dtype=int)
     best, scores, _ = advice.best_answers(model, items)
     guesses = np.where(items.labels == "", np.array(model.classes)[best], "")
     sample, scale = items.select(pile), len(task.pile) / max(1, len(pile))
