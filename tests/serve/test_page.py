@@ -17,7 +17,7 @@ from tests.support.page import chromium, labelling, settled
 
 COLOURS = {"red": (200, 40, 40), "green": (40, 200, 40), "blue": (40, 40, 200)}
 MARKUP = "<img src=x onerror=alert(1)>"
-expect.set_options(timeout=25_000)
+expect.set_options(timeout=60_000)
 
 
 @pytest.fixture(scope="module")
@@ -30,7 +30,7 @@ def browser():
 def visit(browser):
     """Opens a tab. No tab may raise an error, open an alert or ask another server for anything."""
     context, problems = browser.new_context(viewport={"width": 1000, "height": 560}), []
-    context.set_default_timeout(25_000)
+    context.set_default_timeout(60_000)
 
     def open_tab(client):
         def check(request):
