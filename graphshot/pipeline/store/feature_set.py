@@ -8,6 +8,7 @@ from typing import Any, Self
 
 from graphshot.errors import GraphshotError
 from graphshot.pipeline.settings import Settings
+from graphshot.pipeline.steps import STEPPED
 
 
 @dataclass(frozen=True)
@@ -47,7 +48,7 @@ class FeatureSet(Source):
 
     @property
     def has_clip_vectors(self) -> bool:
-        return self.clips > self.items
+        return self.clips > self.items or any(one.backbone in STEPPED for one in self.settings)
 
     @property
     def seal_path(self) -> str:

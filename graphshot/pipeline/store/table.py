@@ -9,12 +9,11 @@ from typing import Any
 import numpy as np
 
 from graphshot.pipeline.collection import WHOLE_FILE, Collection
-from graphshot.pipeline.steps import STEPPED
 from graphshot.pipeline.store.arrays import Matrix, decode_array, read_layout
 from graphshot.pipeline.store.checks import DamagedError, checksum, read_attributes
 from graphshot.pipeline.store.feature_set import FeatureSet
 from graphshot.pipeline.store.files import Files
-from graphshot.pipeline.store.rows import Vectors, blocks_of, clip_rows
+from graphshot.pipeline.store.rows import Vectors, clip_rows
 
 
 class Table:
@@ -27,11 +26,7 @@ class Table:
 
     def features(self, by_path: bool = False) -> Collection:
         """``by_path`` gives a folder's files in one order, whenever each of them was added."""
-        (files, rows), about = self._features(by_path), self.description
-        if any(one.backbone in STEPPED for one in about.settings):
-            for block in blocks_of(self.counts[rows], sum(about.widths)):
-                files.vectors[block] = self.read(rows[block]).by_file(about.settings, about.widths)
-        return files
+        return self._features(by_path)[0]
 
     def clips(self, by_path: bool = False) -> Collection:
         files, rows = self._features(by_path)

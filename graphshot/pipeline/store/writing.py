@@ -95,7 +95,7 @@ def _write_vectors(
         rows = wanted[block]
         vectors, positions = gather([locations[row] for row in rows]), clip_rows(counts, rows)
         times[positions] = vectors.times
-        pooled.fill(rows, vectors.pooled)
+        pooled.fill(rows, vectors.by_file(about.settings, about.widths))
         if clips:
             clips.fill(positions, vectors.clips)
     return encode_array("clip_times", times) | pooled.finish() | (clips.finish() if clips else {})
