@@ -12,6 +12,9 @@ from graphshot.trainer.learner.config import Config
 from graphshot.trainer.learner.discriminant import TINY
 from graphshot.trainer.linear import softmax
 
+MOST_STEP = 7
+"""Of the push towards equal classes in one round. Longer steps overshoot and swing."""
+
 
 def unevenness(shares: np.ndarray) -> float:
     """Zero for equal shares, and two thirds if a third of the classes have everything."""
@@ -62,10 +65,11 @@ class ClassPrior:
         uneven = unevenness(shares)
         by_size = 1.3 * shares + (0.1 + uneven + 0.45 * gaps) * np.log(classes * shares + 1)
         # A nearly even pile is pushed towards equal classes. That push confirms itself, so it is
-        # strong only where clear first guesses find the pile even too.
+        # strong only where clear first guesses find the pile even too, best over many classes.
         push = np.exp(-3 * gaps) + 16 * self._clarity**4 * np.exp(-((gaps / 0.3) ** 4))
-        push *= config.balancing * np.exp(-12 * uneven)
-        self._balance = 0.6 * self._balance - push * np.log(classes * shares + 0.2)
+        push *= config.balancing * (1.5 + min(classes, 100) / 25) * np.exp(-12 * uneven)
+        target = -push * np.log(classes * shares + 0.2)
+        self._balance += (target - self._balance) / (1 + push / MOST_STEP)
         bias = by_name + config.proportion_weight * by_size + self._balance
         return float(weight), bias.astype(np.float32)
 
