@@ -35,7 +35,7 @@ class Projection:
         sample *= scale
         few = len(sample) < len(centre)
         gram = sample @ sample.T if few else sample.T @ sample
-        count = min(len(gram), int(np.clip(2.5 * class_count, 96, 256)))
+        count = min(len(gram), int(np.clip(4 * class_count, 96, 400)))
         axes = scipy.linalg.eigh(gram, subset_by_index=(len(gram) - count, len(gram) - 1))[1]
         return cls(centre, scale[:, None] * (unit_length(axes.T @ sample).T if few else axes))
 
