@@ -57,8 +57,8 @@ def build_graph(
     if target and target.suffix.lower() == ".csv":
         from graphshot.kg import wordnet
 
-        senses = wordnet.choose_senses(source.features.classes, source.senses)
-        _write(target, lambda path: path.write_bytes(to_csv(wordnet.senses_table(senses))))
+        chosen = wordnet.choose_senses(source.features.classes, source.senses)
+        _write(target, lambda path: path.write_bytes(to_csv(wordnet.senses_table(chosen))))
     elif target:
         _write(target, lambda path: write_graph(graph, path))
     return graph

@@ -11,7 +11,7 @@ from tqdm import tqdm
 
 from graphshot.errors import GraphshotError
 from graphshot.pipeline.collection import Collection
-from graphshot.trainer.learner import BASELINES, Learner
+from graphshot.trainer.learner import BASELINES, Learner, Method
 from graphshot.trainer.metrics import score_items, score_repeats
 from graphshot.trainer.papers.transfer.draws import official_part, pick_examples
 from graphshot.trainer.papers.transfer.experiment import Experiment
@@ -33,7 +33,7 @@ def train_all_way(experiment: Experiment) -> Outcome:
         experiment.features.classes,
     )
     shots, saved, scores = options.supports, options.method or "auto", defaultdict(list)
-    methods = ["auto", *(BASELINES if shots else ())]
+    methods: list[Method] = ["auto", *(BASELINES if shots else ())]
     if saved not in methods:
         raise GraphshotError(f"--split official has no --method {saved} here. Leave it out.")
     numbers, names = experiment.numbers(tuple(classes)), experiment.names(tuple(classes))
@@ -52,17 +52,17 @@ def train_all_way(experiment: Experiment) -> Outcome:
         rows = (labels != "") | (options.unlabelled & (is_test | (numbers < 0)))
         given, test = replace(features, labels=labels).select(rows), features.select(is_test)
         described = {name: experiment.source.descriptions.get(name, "") for name in classes}
-        answers = {}
+        answers: dict[str, np.ndarray] = {}
         for method in methods:
-            model = Learner(method).fit(given, given.labels, described)  # type: ignore[arg-type]
+            model = Learner(method).fit(given, given.labels, described)
             probabilities = model.answer(test.vectors, test.hashes)[0]
             answers[method] = np.array(model.classes)[probabilities.argmax(axis=1)]
             if (seed, method) == (0, saved):
                 kept, predictions = model, Predictions(test, model.classes, probabilities)
         if names is not None:
             answers["names"] = np.array(classes)[(experiment.vectors[is_test] @ names.T).argmax(1)]
-        for method, own in answers.items():
-            scores[method].append(score_items(method, own == test.labels, test.labels, test.groups))
+        for name, own in answers.items():
+            scores[name].append(score_items(name, own == test.labels, test.labels, test.groups))
     protocol = {
         "feature_set": features.name,
         "split": "official, all classes at once; the seeds take the official splits in turn",

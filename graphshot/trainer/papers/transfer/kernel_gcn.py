@@ -56,8 +56,8 @@ class KernelGcn(AdaptiveGcn):
         self.products = []
         """For each branch, XXᵀ and (AX)(AX)ᵀ of each view, which no training step changes."""
         for branch, graph in zip(problem.graph.branches, map(_sparse, self.given), strict=True):
-            views = map(torch.from_numpy, branch.centred_cosines)
-            self.products.append(torch.stack([p for v in views for p in (v, propagate(v, graph))]))
+            own = map(torch.from_numpy, branch.centred_cosines)
+            self.products.append(torch.stack([p for v in own for p in (v, propagate(v, graph))]))
         views = sum(len(branch.views) for branch in problem.graph.branches)
         self.view_logits = Parameter(torch.zeros(views))
         self.neighbour_logits = Parameter(torch.full((views + 1,), NEIGHBOUR_LOGIT))
