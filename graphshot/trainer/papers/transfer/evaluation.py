@@ -51,11 +51,13 @@ class Tally:
 
 def paired_lead(ours: Sequence[Tally], theirs: Sequence[Tally], by_seed: bool) -> Score:
     """The difference on the same runs, with its interval over the seeds or over the classes."""
-    if by_seed:
-        return score_runs("", [a.accuracy - b.accuracy for a, b in zip(ours, theirs, strict=True)])
-    classes = ours[0].labels.max() + 1
-    first, second = (np.mean([t.by_class(classes) for t in own], axis=0) for own in (ours, theirs))
-    return score_runs("", (first - second)[~np.isnan(first)] / 100)
+    gaps = np.array([a.accuracy - b.accuracy for a, b in zip(ours, theirs, strict=True)])
+    if not by_seed:
+        count = ours[0].labels.max() + 1
+        first, second = (np.mean([t.by_class(count) for t in own], 0) for own in (ours, theirs))
+        gaps = (first - second)[~np.isnan(first)] / 100
+    lead = score_runs("", gaps)  # Its interval may stop at zero, as an accuracy's does.
+    return Score.between("", lead.mean, lead.mean - lead.ci95, lead.mean + lead.ci95)
 
 
 def subset_tally(logits: np.ndarray, labels: np.ndarray, groups: np.ndarray, seed: int) -> Tally:

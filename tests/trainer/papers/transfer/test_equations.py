@@ -12,7 +12,7 @@ from graphshot.trainer import baselines
 from graphshot.trainer.papers.transfer import equations
 from graphshot.trainer.papers.transfer.connectivity import gcn_connectivity, linear_connectivity
 from graphshot.trainer.papers.transfer.deep_gcn import graph_convolution
-from graphshot.trainer.papers.transfer.evaluation import Tally, subset_tally
+from graphshot.trainer.papers.transfer.evaluation import Tally, paired_lead, subset_tally
 from graphshot.trainer.papers.transfer.kernel_gcn import leave_out
 from graphshot.trainer.papers.transfer.recipes import PAPER, paper_recipe
 
@@ -111,6 +111,14 @@ def test_training_and_test_classes_join_by_the_harmonic_mean():
     assert tally.accuracy == pytest.approx(2 * 1 * 0.25 / 1.25)
     score = tally.score("")
     assert score.low < score.mean == pytest.approx(40) and score.high > 40
+
+
+def test_a_lead_on_every_seed_may_still_be_chance():
+    def runs(*hits):
+        return [Tally(np.arange(10) < right, np.zeros(10, int), np.arange(10)) for right in hits]
+
+    lead = paired_lead(runs(6, 9), runs(5, 5), by_seed=True)
+    assert lead.low < 0 < lead.mean == pytest.approx(25)
 
 
 def test_subsets_remove_competing_classes():
