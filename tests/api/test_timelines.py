@@ -30,6 +30,7 @@ def record(path, events, seed):
 def training(workdir):
     for seed in range(3):
         record(workdir / f"videos/{seed}.mp4", EVENTS, seed)
+    media.write_image(workdir / "videos/cover.png", np.zeros((32, 32, 3), np.uint8))
     rows = [(f"{seed}.mp4", *event) for seed in range(3) for event in EVENTS]
     Path("ranges.csv").write_bytes(to_csv([("path", "start", "end", "label"), *rows]))
     graphshot.extract("videos", backbone="pixels", clip_frames=5)

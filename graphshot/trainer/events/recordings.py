@@ -45,7 +45,9 @@ class Recording:
 
 def gather_recordings(clips: Collection, labels: Labels, classes: Sequence[str]) -> list[Recording]:
     """The videos of a collection of clips that have any label. Copies count once."""
-    if any(one.clips for one in clips.settings) or not np.isfinite(clips.spans).all():
+    if not (timed := np.isfinite(clips.spans[:, 1])).all():  # Pictures have no times.
+        clips = clips.select(timed)
+    if any(one.clips for one in clips.settings) or not len(clips):
         raise GraphshotError(
             f"Time ranges need clips that cover each video, and {clips.name} has none. "
             "Run `graphshot extract` on the videos without --clips."
