@@ -79,8 +79,8 @@ def _write_video(path: Path) -> Path:
         stream = container.add_stream("h264", 25, {"preset": "veryfast"}, width=1280, height=720)
         for left in range(0, 256, 4):
             view = np.ascontiguousarray(photo[:, left : left + 1280])
-            container.mux(stream.encode(av.VideoFrame.from_ndarray(view, "rgb24")))  # type: ignore[union-attr]
-        container.mux(stream.encode())  # type: ignore[union-attr]
+            container.mux(stream.encode(av.VideoFrame.from_ndarray(view, "rgb24")))
+        container.mux(stream.encode())
     return path
 
 

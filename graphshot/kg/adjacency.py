@@ -85,5 +85,5 @@ def nearest_neighbours(
         others = rows != np.arange(len(rows))[:, None]
         others &= others.cumsum(axis=1) < count
         last = np.argsort(~others, axis=1, kind="stable")[:, : count - 1]
-        products, rows = (np.take_along_axis(found, last, axis=1) for found in (products, rows))
+        products, rows = np.take_along_axis(products, last, 1), np.take_along_axis(rows, last, 1)
     return products, rows

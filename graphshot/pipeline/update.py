@@ -95,7 +95,7 @@ class Update:
 
     def _publish(self, prune: bool) -> FeatureSet | None:
         store, recipe, plan = self.store, self.recipe, self.plan
-        table = self.current and self._table(self.current)
+        table = self._table(self.current) if self.current else None
         stem = Path(recipe.root).name if recipe.dataset == "folder" else recipe.dataset
         name = self.current.name if self.current else self._name
         name = name or free_name(store, f"{stem}-{recipe.backbone}")

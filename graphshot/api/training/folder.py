@@ -71,14 +71,14 @@ def run(options: TrainOptions) -> Outcome:
         estimate = protocols.on_draws(task, options.shots or SHOTS, options.seeds or DRAWS)
     else:
         estimate = protocols.on_all_labels(task)
-    held_out = estimate.trial and task.predictions(estimate.trial)
+    held_out = task.predictions(estimate.trial) if estimate.trial else None
 
     # A test split leaves most labels unseen, so checking them takes a cross-validation as well.
     checked = estimate.trial if len(examples) else None
     if checked and not estimate.cross_validated and len(examples) <= MOST_CHECKED:
         checked = protocols.cross_validate(task)
     listed = [
-        lists.labels_to_check(checked and task.predictions(checked)),
+        lists.labels_to_check(task.predictions(checked) if checked else None),
         duplicates,
     ]
     if len(task.pile) or (options.labels and options.labels.name == lists.LABEL_NEXT):

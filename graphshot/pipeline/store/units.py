@@ -49,7 +49,7 @@ def write_unit_file(
         "widths": list(widths),
         "failures": failures or {},
         "legacy": legacy,
-        "checksums": {name: checksum(array) for name, array in tensors.items()},
+        "checksums": {name: checksum(array.data) for name, array in tensors.items()},
     }
     text = json.dumps(index)
     metadata = {"index": text, "checksum": str(checksum(text.encode()))}
@@ -74,7 +74,7 @@ def _read_index(files: Files, path: str, trust: bool) -> Rows | None:
     def load() -> Vectors:
         with suppress(*UNREADABLE):
             tensors = safetensors.numpy.load(files.read(path) or b"")
-            found = {name: checksum(array) for name, array in tensors.items()}
+            found = {name: checksum(array.data) for name, array in tensors.items()}
             if found == checksums if checksums else _agree(Vectors(**tensors)):
                 return Vectors(**tensors)
         raise DamagedError(f"{files.url}/{path}")
@@ -108,7 +108,7 @@ def _read_index(files: Files, path: str, trust: bool) -> Rows | None:
 def _agree(vectors: Vectors) -> bool:
     """Format 1 has no checksums, but its pooled vectors repeat what its clips say."""
     clips, times = zip(*vectors.by_item(), strict=True)
-    return vectors.counts.all() and np.array_equal(Vectors.pool(clips, times)[0], vectors.pooled)
+    return all(vectors.counts) and np.array_equal(Vectors.pool(clips, times)[0], vectors.pooled)
 
 
 def write_draft(
@@ -116,7 +116,7 @@ def write_draft(
 ) -> None:
     """Keep the clips of an unfinished video from ``first`` on, for a rerun to start from."""
     stacked = np.stack(clips)
-    tensors = {"clips": stacked, "checksum": np.array([checksum(stacked)], np.uint64)}
+    tensors = {"clips": stacked, "checksum": np.array([checksum(stacked.data)], np.uint64)}
     files.write(f"{folder}/{key}.{first}.draft", safetensors.numpy.save(tensors))
 
 
@@ -136,7 +136,7 @@ def _read_draft(files: Files, path: str) -> dict[str, np.ndarray]:
     with suppress(*UNREADABLE):
         draft = safetensors.numpy.load(files.read(path) or b"")
         clips, expected = draft["clips"], draft.get("checksum")
-        if clips[-1, -64:].any() if expected is None else expected[0] == checksum(clips):
+        if clips[-1, -64:].any() if expected is None else expected[0] == checksum(clips.data):
             return draft
     return {}
 

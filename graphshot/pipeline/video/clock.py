@@ -9,7 +9,7 @@ MAX_REORDERED_FRAMES = 17  # AVI stamps frames in the order of decoding, not of 
 def find_jumps(stamps: np.ndarray, step: float, resets: bool) -> np.ndarray:
     """The frames before which the clock runs back, or, where it ``resets``, leaps ahead."""
     gaps = np.diff(stamps)
-    usual = max(step, np.median(abs(gaps))) if len(gaps) else step
+    usual = max(step, float(np.median(abs(gaps)))) if len(gaps) else step
     back = gaps < -MAX_REORDERED_FRAMES * usual
     ahead = resets & (gaps > max(MAX_GAP_SECONDS, 2 * usual))  # A time-lapse has only long gaps.
     return np.flatnonzero(back | ahead) + 1

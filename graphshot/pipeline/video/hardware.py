@@ -66,7 +66,7 @@ class HardwareDecoder:
             with self._opening() as hardware:
                 frames = decode([0, *numbers], hardware)
                 first = next(frames)
-            if not np.array_equal(*(f.to_ndarray(format="rgb24") for f in (first, expected))):
+            if (first.to_ndarray(format="rgb24") != expected.to_ndarray(format="rgb24")).any():
                 raise RuntimeError("its pixels differ from the CPU's")
         except FAILURES as error:
             if not self._refused:

@@ -134,8 +134,8 @@ def _lacks_frames(
     end = 0.0
     for packet in container.demux():
         pulse()
-        codec = packet.stream.codec_context
-        compressed = packet.stream.type == "video" and codec and codec.name != "rawvideo"
+        codec = packet.stream.codec_context if packet.stream else None
+        compressed = codec and codec.type == "video" and codec.name != "rawvideo"
         if compressed and (packet.pos or 0) + packet.size > filled + PADDING_BYTES // 4:
             return True
         ticks = (packet.pts or packet.dts or 0) + (packet.duration or 0)

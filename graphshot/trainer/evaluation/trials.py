@@ -100,7 +100,7 @@ class Task:
         pile = np.random.default_rng(0).permutation(self.apart_from(self.pile, test))[:MOST_PILE]
         vectors = self.collection.vectors[test]
         probabilities, unsure = self.ask(self.fit(train, pile), vectors)
-        scores = {self.learner.method: probabilities}
+        scores: dict[str, np.ndarray] = {self.learner.method: probabilities}
         if len(pile):
             scores[WITHOUT_PILE] = self.ask(self.fit(train, NO_ROWS), vectors)[0]
         if len(train):

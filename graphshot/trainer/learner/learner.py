@@ -79,7 +79,7 @@ def model_from_names(
 ) -> LinearModel:
     """A model that has seen no file."""
     names = name_scorers(dict.fromkeys(classes, ""), settings, widths, video)
-    if nameless := [c for n, c in enumerate(classes) if not names or not names[0].weights[n].any()]:
+    if nameless := [c for n, c in enumerate(classes) if not names or not names[0].scored[n]]:
         raise GraphshotError(f"The label {nameless[0]!r} means nothing. Use names in words.")
     logits = total(names)
     return LinearModel(
@@ -120,7 +120,9 @@ class _Fitting:
         elif proportions is not None:
             bias = np.log(proportions)
         sources = [source.times(weight) for source, weight in zip(sources, weights, strict=True)]
-        logits, answers, gate = total(sources).plus(bias), {}, {}
+        logits = total(sources).plus(bias)
+        answers: dict[str, np.ndarray] = {}
+        gate: dict[str, np.ndarray] = {}
         if pile:
             others = total([logits, sources[0].times(-1)])
             shift, answers = self._answer_pile(pile, weights[0], others, proportions)
@@ -142,7 +144,7 @@ class _Fitting:
         )
 
     def _check_classes(self) -> None:
-        usable = self.examples.seen | self._names.weights.any(axis=1)
+        usable = self.examples.seen | self._names.scored
         if lost := np.array(self.classes)[~usable].tolist():
             advice = (
                 "Give them names in words, or descriptions with --classes FILE (a CSV with the "
@@ -163,7 +165,7 @@ class _Fitting:
     def _name_trust(self) -> float:
         """Judged among the classes that have both a name and examples."""
         examples = self.examples
-        judged = examples.seen & self._names.weights.any(axis=1)
+        judged = examples.seen & self._names.scored
         if judged.sum() < 2:
             return float(bool(self.name_sources))
         sample = examples.select(judged[examples.labels]).sample(MOST_HELD_OUT)
@@ -194,7 +196,7 @@ class _Fitting:
             sources = [one.times(1 - 0.3 * trust) for one in example_scorers(examples, config)]
             centred = self._names.around(examples.centre)
             # As they stand, names would lift or sink the classes that have one against the rest.
-            plain = config.name_weight * self._names.weights.any(axis=1)[examples.seen].all()
+            plain = config.name_weight * self._names.scored[examples.seen].all()
             sources += [one.times(trust * plain) for one in self.name_sources]
             sources += [centred.times(trust * (1 - plain))] if self.name_sources else []
         if not len(pile_rows):
@@ -220,16 +222,15 @@ class _Fitting:
     def _cross_validate(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Held-out examples' scores (sources, rows, classes), familiarities and labels."""
         examples, groups, random = self.examples, self.collection.groups, np.random.default_rng(0)
-        config = self.learner.config
+        most = np.clip(self.learner.config.pile_rows_a_class * len(self.classes), 500, 5000)
         scores, familiarities, labels = [], [], []
         for kept, held in grouped_folds(examples.labels, groups[examples.rows]):
             train, test = examples.select(kept), examples.select(held).sample(MOST_HELD_OUT)
             vectors, familiar = test.vectors, self._resemblance(train, 0)
             rows = self.pile_rows[~np.isin(groups[self.pile_rows], groups[test.rows])]
-            rows = random.permutation(rows)[
-                : np.clip(config.pile_rows_a_class * len(self.classes), 500, 5000)
-            ]
-            rows = np.r_[test.rows, rows] if len(self.pile_rows) else rows
+            rows = (
+                np.r_[test.rows, random.permutation(rows)[:most]] if len(self.pile_rows) else rows
+            )
             lenient = familiar.plus(-open_set.UNTESTED_THRESHOLD)
             sources, pile = self._sources(train, rows, lenient)
             scores.append([source(vectors) for source in sources])
@@ -263,8 +264,12 @@ class _Fitting:
             scores.append(np.take_along_axis(found, classes[-1], axis=1).astype(np.float32))
         whole = np.flatnonzero(np.isinf(self.collection.spans[rows, 1]))
         keys, first = np.unique(pile_keys(self.collection.hashes[rows[whole]]), return_index=True)
-        columns = {"classes": np.vstack(classes), "scores": np.vstack(scores)}
-        columns["unsure"] = pile.familiarity < 0
+        unsure = pile.familiarity < 0
+        columns: dict[str, np.ndarray] = {
+            "classes": np.vstack(classes),
+            "scores": np.vstack(scores),
+            "unsure": unsure,
+        }
         answers = {"keys": keys} | {name: column[whole[first]] for name, column in columns.items()}
         return shift, answers if len(keys) else {}
 

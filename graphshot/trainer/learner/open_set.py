@@ -24,7 +24,7 @@ def gate(examples: Examples, names: LinearScorer, trust: float, config: Config) 
     A discriminant cannot serve: it only tells the classes with examples from each other.
     """
     seen = examples.seen
-    belief = np.where(seen, trust, 1) * names.weights.any(axis=1)
+    belief = np.where(seen, trust, 1) * names.scored
     near = nearness(examples, config).plus(-0.4).times(seen * (2.5 + 8 * (1 - belief)))
     return total([near, names.times(belief)])
 

@@ -51,7 +51,7 @@ class Pile:
         rows, labels = np.r_[rows[first], examples.rows], np.r_[0 * first - 1, examples.labels]
 
         # Only differences between classes matter. A class without a name gets the average.
-        named = names.weights.any(axis=1)
+        named = names.scored
         average = LinearScorer(*(a.sum(axis=0) / max(1, named.sum()) for a in vars(names).values()))
         names = LinearScorer(names.weights - average.weights, names.bias - average.bias).times(
             named

@@ -23,6 +23,11 @@ class LinearScorer:
     def __call__(self, vectors: np.ndarray) -> np.ndarray:
         return vectors @ self.weights.T + self.bias
 
+    @property
+    def scored(self) -> np.ndarray:
+        """Which classes it says anything about."""
+        return np.asarray(self.weights.any(axis=1))
+
     def times(self, factor: float | np.ndarray) -> Self:
         """Scale by one factor, or by one for each class."""
         factor = np.asarray(factor, self.weights.dtype)
