@@ -9,7 +9,6 @@ from threading import Semaphore
 from typing import NamedTuple
 
 import av
-import numpy as np
 from av.codec.hwaccel import HWAccel
 
 from graphshot.errors import BadFileError

@@ -64,10 +64,10 @@ def threshold(scores: np.ndarray, labels: np.ndarray, config: Config) -> float:
     # A few scores give a steadier quantile by their mean and variance than by their ranks. The
     # first way errs low and the second high, hence the two factors.
     best = scores.max(axis=1)
-    own = max(float(best.std()), 0.8 * PRIOR_DEVIATION)  # A few examples can be alike by luck.
+    own = max(float(best.std()), 0.6 * PRIOR_DEVIATION)  # A few examples can be alike by luck.
     variance = (count * own**2 + PRIOR_COUNT * PRIOR_DEVIATION**2) / (count - 1 + PRIOR_COUNT)
     normal = NormalDist(float(best.mean()), float(np.sqrt(variance * (1 + 1 / count))))
-    by_moments = normal.inv_cdf(1.75 * config.false_alarms)
+    by_moments = normal.inv_cdf(1.65 * config.false_alarms)
     by_ranks = float(np.quantile(best, 0.7 * config.false_alarms, method="weibull"))
     known = (count * by_ranks + 50 * by_moments) / (count + 50)
     # Without its own class, an example stands in for a stranger. Where those stay far below, the
