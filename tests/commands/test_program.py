@@ -55,7 +55,7 @@ def test_a_corrupt_file_gives_exit_code_three_and_its_reason(workdir):
     media.write_shades(workdir / "v", 2)
     (workdir / "v/dark/bad.jpg").write_text("<html>")
     message = run("extract", "--root", "v", "--backbone", "pixels", exit_code=3)
-    assert "dark/bad.jpg: not an image" in message
+    assert "dark/bad.jpg: damaged, or not an image" in message
 
 
 @pytest.mark.parametrize(

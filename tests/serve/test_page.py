@@ -12,6 +12,7 @@ from playwright.sync_api import expect
 import graphshot
 from graphshot.pipeline.labels import Journal
 from graphshot.pipeline.store import Store
+from tests.support import wait_until
 from tests.support.media import write_image, write_video
 from tests.support.page import chromium, labelling, settled
 
@@ -244,17 +245,17 @@ def test_ranges_are_drawn_adjusted_and_confirmed_on_a_long_recording(workdir, vi
 
         drag(10, 20)
         expect(page.locator(".range.selected")).to_have_accessible_name(re.compile("^alarm"))
-        assert ranges() == [pytest.approx((10, 20), abs=0.3)]
+        assert wait_until(ranges) == [pytest.approx((10, 20), abs=0.3)]
         drag(20, 16)
         expect(notice).to_have_text(re.compile("to 0:1[56]"))
-        assert ranges() == [pytest.approx((10, 16), abs=0.3)]
+        wait_until(lambda: ranges() == [pytest.approx((10, 16), abs=0.3)])
 
         press("Escape")
         forward = ["ArrowRight"]
         for key in ["Shift+ArrowRight"] * 2 + forward * 4 + ["i"] + forward * 6 + ["o", "1"]:
             press(key)
         expect(page.locator(".range:not(.proposed)")).to_have_count(2)
-        assert ranges()[1] == pytest.approx((40, 46), abs=0.3)
+        assert wait_until(lambda: ranges()[1:]) == [pytest.approx((40, 46), abs=0.3)]
 
         settled(client)
         expect(page.locator(".lane svg")).to_have_count(1)
@@ -262,7 +263,7 @@ def test_ranges_are_drawn_adjusted_and_confirmed_on_a_long_recording(workdir, vi
         press("Enter")
         press("Enter")
         expect(page.locator(".range:not(.proposed)")).to_have_count(3)
-        assert ranges()[2] == pytest.approx((70, 76), abs=2.6)
+        assert wait_until(lambda: ranges()[2:]) == [pytest.approx((70, 76), abs=2.6)]
 
         # Playback runs on from one piece of the recording into the next, and shows that time.
         page.mouse.click(lane["x"] + lane["width"] * 99.4 / 120, lane["y"] - 10)

@@ -68,10 +68,12 @@ def scale_by_agreement(logits: np.ndarray, others: np.ndarray) -> float:
     backing = softmax(others)[np.arange(len(best)), best] + (others.argmax(axis=1) == best)
     accuracy = 1 - ERRORS_A_DISAGREEMENT * (1 - backing.mean() / 2)
 
-    def gap(factor: float) -> float:
-        return abs(float(softmax(factor * logits).max(axis=1).mean()) - accuracy)
+    lowest = np.log(100 + logits.std(axis=1).mean() * 10)
 
-    return float(minimize_scalar(gap, bounds=(0.01, 1), options={"xatol": 0.005}).x)
+    def gap(log_factor: float) -> float:
+        return abs(float(softmax(np.exp(log_factor) * logits).max(axis=1).mean()) - accuracy)
+
+    return float(np.exp(minimize_scalar(gap, bounds=(-lowest, 0), options={"xatol": 0.02}).x))
 
 
 def stack(

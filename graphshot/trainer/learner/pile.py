@@ -14,6 +14,8 @@ from graphshot.trainer.learner.scorer import LinearScorer, total
 from graphshot.trainer.learner.transduction import Transduction, transduce
 from graphshot.trainer.linear import softmax
 
+ENOUGH_A_CLASS = 10
+
 
 @dataclass(frozen=True)
 class Pile:
@@ -72,16 +74,20 @@ class Pile:
         length, clusters = np.sqrt(dots(points).mean() + TINY), found.clusters
         weights = config.cluster_weight / length * clusters.directions @ projection.axes.T
         by_cluster = LinearScorer(weights, found.bias).around(projection.centre)
-        bias = found.bias - config.cluster_weight * clusters.squares / 2
+        bias = found.overall_bias - config.cluster_weight * clusters.squares / 2
         scorer = total([by_cluster.plus(bias), names.times(found.name_weight)])
 
-        # The smaller the pile beside the examples, the less it adds to them.
+        # A pile adds little if it is small beside the examples, or has few files for each class.
         weight = 2 * len(examples) / (len(first) / 2 + len(examples))
+        weight += max(0, ENOUGH_A_CLASS * len(named) / len(first) - 1) ** 2
         scale = scale_by_agreement(found.logits(sample) + weight * alone, alone)
         return cls(found, nodes, scorer.times(scale), scale, scale * weight, familiarity[nodes])
 
     def plus(self, bias: np.ndarray) -> Self:
-        shifted = replace(self.transduction, bias=self.transduction.bias + bias / self.scale)
+        """Shifted, and with the same biases for the pile as for new files."""
+        shifted = replace(
+            self.transduction, bias=self.transduction.overall_bias + bias / self.scale
+        )
         return replace(self, transduction=shifted, scorer=self.scorer.plus(bias))
 
     def logits(self, part: slice) -> np.ndarray:

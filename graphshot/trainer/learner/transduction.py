@@ -6,7 +6,7 @@ anew, in the metric of the Gaussians.
 """
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
@@ -89,6 +89,8 @@ class Transduction:
     clusters: Clusters
     cluster_weight: float
     bias: np.ndarray
+    overall_bias: np.ndarray
+    """For new files, which are taken to be like the pile and the examples together."""
     graph: csr_array | None
 
     def logits(self, rows: slice | np.ndarray) -> np.ndarray:
@@ -137,12 +139,14 @@ def transduce(
         if config.graph == "adaptive" and number % 4 == 1:
             graph = neighbour_graph(clusters.embed(points), config)
         name_weight, bias = prior.update(beliefs, in_pile)
-        result = Transduction(names, name_weight, clusters, config.cluster_weight, bias, graph)
+        result = Transduction(
+            names, name_weight, clusters, config.cluster_weight, bias, bias, graph
+        )
         logits = map(result.logits, parts)
         if number > 1 and abs(beliefs - earlier).sum() < SETTLED * len(points):
             break
         earlier = beliefs
-    return result
+    return replace(result, overall_bias=prior.update(beliefs, in_pile | (labels >= 0))[1])
 
 
 def _beliefs(logits: np.ndarray) -> csr_array:

@@ -38,6 +38,18 @@ def test_classes_with_an_example_that_do_not_occur_take_no_files(fit):
     assert right(fit(rows, shots=1), rows).mean() > 0.98
 
 
+@pytest.mark.parametrize("counts", [[1] * 8, [2, 2, 1], [3, 1, 1, 1]])
+def test_a_tiny_pile_is_labelled_as_well_as_by_the_names_alone(fit, counts):
+    rows = blobs(counts, noise=1.5)
+    assert right(fit(rows, shots=0, names=np.arange(8)), rows).all()
+
+
+def test_new_files_of_labelled_classes_are_found_though_the_pile_has_none(fit):
+    rows, new = blobs([10] * 8, noise=1.5), blobs([50] * 8, seed=1, noise=1.5)
+    model = fit(rows, shots=np.r_[0, 0, [10] * 38], names=np.arange(8))
+    assert right(model, new).mean() > 0.97
+
+
 def test_a_saved_model_keeps_the_piles_answers_and_knows_them_by_hash(fit, tmp_path):
     rows = blobs([30] * 3)
     fit(rows, shots=1).save(tmp_path)
