@@ -35,7 +35,8 @@ class Projection:
         sample *= scale
         few = len(sample) < len(centre)
         gram = sample @ sample.T if few else sample.T @ sample
-        count = min(len(gram), int(np.clip(4 * class_count, 96, 400)))
+        most = 400 if len(matrix) < 50_000 else 256  # The rounds keep several copies of the points.
+        count = min(len(gram), int(np.clip(4 * class_count, 96, most)))
         axes = scipy.linalg.eigh(gram, subset_by_index=(len(gram) - count, len(gram) - 1))[1]
         return cls(centre, scale[:, None] * (unit_length(axes.T @ sample).T if few else axes))
 

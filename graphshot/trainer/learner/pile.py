@@ -5,6 +5,7 @@ from typing import Self
 
 import numpy as np
 
+from graphshot.pipeline.collection import unit_length
 from graphshot.trainer.learner.calibration import scale_by_agreement
 from graphshot.trainer.learner.config import Config
 from graphshot.trainer.learner.discriminant import TINY, dots
@@ -47,9 +48,10 @@ class Pile:
         """
         matrix = examples.matrix
         points = np.vstack([projection(matrix[rows[part]]) for part in chunks(len(rows))])
-        ends = points[:, -4:].round(5) + 0.0
+        ends = points[:, -4:].round(5) + 0.0  # Adding zero turns -0.0 into 0.0.
         _, first, nodes = np.unique(ends, axis=0, return_index=True, return_inverse=True)
         points = np.vstack([points[first], projection(examples.vectors)])
+        length, points = np.sqrt(dots(points).mean() + TINY), unit_length(points)
         rows, labels = np.r_[rows[first], examples.rows], np.r_[0 * first - 1, examples.labels]
 
         # Only differences between classes matter. A class without a name gets the average.
@@ -71,7 +73,7 @@ class Pile:
         found = transduce(points, labels, by_name, name_means, config, familiarity < 0, guesses)
         if found.graph is not None:
             familiarity += config.spreading * (found.graph @ familiarity - familiarity)
-        length, clusters = np.sqrt(dots(points).mean() + TINY), found.clusters
+        clusters = found.clusters
         weights = config.cluster_weight / length * clusters.directions @ projection.axes.T
         by_cluster = LinearScorer(weights, found.bias).around(projection.centre)
         bias = found.overall_bias - config.cluster_weight * clusters.squares / 2

@@ -48,10 +48,10 @@ class Clusters:
         covariance[np.diag_indices(width)] += config.shrinkage / width
         lower = scipy.linalg.cholesky(covariance, lower=True)
         whitening = scipy.linalg.solve_triangular(lower, np.eye(width, dtype="f4"), lower=True).T
-        points = points @ whitening
-        whitening, points = (
-            one / np.sqrt(dots(points).mean() + TINY) for one in (whitening, points)
-        )
+        points = np.matmul(points, whitening, out=weighted)
+        length = np.sqrt(dots(points).mean() + TINY)
+        whitening /= length
+        points /= length
         return cls(whitening, points, means @ whitening, memberships)
 
     @cached_property
@@ -107,12 +107,12 @@ def transduce(
     strangers: np.ndarray | None = None,
     guesses: np.ndarray | None = None,
 ) -> Transduction:
-    """``points`` are centred, and a label of -1 marks the pile. ``strangers`` join no class.
+    """``points`` have length one, and a label of -1 marks the pile. ``strangers`` join no class.
 
     ``names`` (points, classes) are the names' logits less ``name_means``, their means over the
     points. Rows and columns both average to zero. :class:`ClassPrior` explains ``guesses``.
     """
-    points, classes = unit_length(points), len(name_means)
+    classes = len(name_means)
     in_pile = (labels < 0) & (True if strangers is None else ~strangers)
     examples = np.flatnonzero(labels >= 0)
     known = csr_array((np.ones(len(examples), "f4"), (examples, labels[examples])), names.shape)
