@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 import scipy.linalg
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, vstack
 
 from graphshot.kg.adjacency import nearest_neighbours
 from graphshot.pipeline.collection import unit_length
@@ -55,8 +55,8 @@ def neighbour_graph(points: np.ndarray, config: Config) -> csr_array:
     cosines, columns = nearest_neighbours(unit_length(points), config.neighbours)
     count, degree = columns.shape
     weights = np.exp(4 * (cosines - cosines[:, :1])) / np.sqrt(1 + np.arange(degree, dtype="f4"))
-    starts = degree * np.arange(count + 1)
-    edges = csr_array((weights.ravel(), columns.ravel(), starts), shape=(count, count))
+    starts = degree * np.arange(count + 1, dtype="i4")
+    edges = csr_array((weights.ravel(), columns.ravel().astype("i4"), starts), shape=(count, count))
     edges.sum_duplicates()
     return normalise_rows(edges + edges.T + config.mutual_weight * edges.minimum(edges.T))
 
@@ -68,9 +68,14 @@ def normalise_rows(matrix: csr_array) -> csr_array:
 
 def spread(graph: csr_array, beliefs: csr_array, config: Config) -> csr_array:
     """Two steps of label spreading (Zhou et al.): each file mixes in its neighbours' beliefs."""
+
+    def step(rows: slice, before: csr_array) -> csr_array:
+        after = (1 - config.spreading) * beliefs[rows] + config.spreading * (graph[rows] @ before)
+        after.data[after.data < FAINT] = 0
+        after.eliminate_zeros()
+        return after.copy()  # Gives back the memory of what was dropped.
+
     mixed = beliefs
     for _ in range(2):
-        mixed = (1 - config.spreading) * beliefs + config.spreading * (graph @ mixed)
-        mixed.data[mixed.data < FAINT] = 0
-        mixed.eliminate_zeros()
+        mixed = vstack([step(rows, mixed) for rows in chunks(graph.shape[0], 40)], format="csr")
     return normalise_rows(mixed)

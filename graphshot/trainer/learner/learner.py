@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Literal
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from graphshot.errors import GraphshotError
 from graphshot.pipeline.collection import Collection, block_slices, embed, unit_length
@@ -71,7 +72,9 @@ class Learner:
             video = mostly_videos(collection.paths.tolist()) if video is None else video
             names = name_scorers(classes, collection.settings, collection.widths, video)
         pile = np.flatnonzero((targets < 0) & (self.method == "auto"))
-        return _Fitting(self, collection, tuple(classes), examples, pile, names).model()
+        # NumPy, SciPy and Faiss each bring threads, which slow each other down on small matrices.
+        with threadpool_limits(1 if len(collection) < 20_000 else None, "blas"):
+            return _Fitting(self, collection, tuple(classes), examples, pile, names).model()
 
 
 def model_from_names(

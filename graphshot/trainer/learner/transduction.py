@@ -154,7 +154,7 @@ def _beliefs(logits: np.ndarray) -> csr_array:
     columns = np.argpartition(logits, -count)[:, -count:]
     shares = softmax(np.take_along_axis(logits, columns, axis=1).astype(np.float32))
     shares[shares < FAINT] = 0
-    starts = count * np.arange(len(logits) + 1)
-    beliefs = csr_array((shares.ravel(), columns.ravel(), starts), logits.shape)
+    starts = count * np.arange(len(logits) + 1, dtype="i4")
+    beliefs = csr_array((shares.ravel(), columns.ravel().astype("i4"), starts), logits.shape)
     beliefs.eliminate_zeros()
     return beliefs
