@@ -10,6 +10,7 @@ from graphshot.trainer.evaluation.protocols import on_all_labels
 from graphshot.trainer.evaluation.trials import NO_ROWS, Task
 from graphshot.trainer.metrics import calibration_error
 from graphshot.trainer.related import find_groups
+from graphshot.trainer.sketch import Sketch
 
 DRAWS, SHOTS = 20, (1, 2, 4, 16)
 
@@ -17,8 +18,8 @@ DRAWS, SHOTS = 20, (1, 2, 4, 16)
 def trained(rows: Collection, shots: int, seed: int) -> tuple[Task, Collection]:
     """The examples as ``train`` sees them, and the other files."""
     examples, rest = map(rows.select, shared.draw(rows, shots, "even", seed))
-    examples = replace(examples, groups=find_groups(examples, examples.labels))
-    return Task(shared.AUTO, examples, dict.fromkeys(rows.classes, "")), rest
+    examples = replace(examples, groups=find_groups(Sketch(examples), examples.labels))
+    return Task(examples, dict.fromkeys(rows.classes, "")), rest
 
 
 def one_draw(rows: Collection, seed: int) -> list[float]:

@@ -16,9 +16,9 @@ import graphshot
 from graphshot.pipeline.collection import Collection
 from graphshot.trainer.evaluation.protocols import on_all_labels
 from graphshot.trainer.evaluation.trials import NO_ROWS, Task
-from graphshot.trainer.learner import Learner
 from graphshot.trainer.metrics import score_items
 from graphshot.trainer.related import find_groups
+from graphshot.trainer.sketch import Sketch
 
 CLASSES, FRAMES = 10, 6
 LAYOUTS = ("class/video/NN.jpg", "flat, meaningless names", "true groups", "no groups")
@@ -49,13 +49,13 @@ def one_draw(frames: Collection, videos_a_class: int, seed: int) -> list[list[fl
     flat = replace(train, paths=np.char.add(train.hashes, "x.jpg"))
     rows = []
     for groups in (
-        find_groups(train, names),
-        find_groups(flat, names),
+        find_groups(Sketch(train), names),
+        find_groups(Sketch(flat), names),
         videos[drawn],
         train.groups,
     ):
         collection = replace(train, labels=names, groups=groups)
-        task = Task(Learner(), collection, dict.fromkeys(np.unique(names).tolist(), ""))
+        task = Task(collection, dict.fromkeys(np.unique(names).tolist(), ""))
         model, score = task.fit(task.labelled, NO_ROWS), on_all_labels(task).scores[0]
         answers = np.array(model.classes)[model.probabilities(other.vectors).argmax(axis=1)]
         truth = score_items("", answers == truths, truths).mean

@@ -18,7 +18,7 @@ def one_draw(rows, seed: int) -> list[float]:
     labels = np.searchsorted(classes, rows.labels)
     labels[flipped] += random.integers(1, len(classes), len(flipped))
     noisy = replace(rows, labels=classes[labels % len(classes)])
-    task = Task(shared.AUTO, noisy, dict.fromkeys(rows.classes, ""))
+    task = Task(noisy, dict.fromkeys(rows.classes, ""))
     listed = [path for path, *_ in wrong_labels(task.predictions(cross_validate(task)))]
     found = np.isin(rows.paths[flipped], listed[: 4 * len(flipped) // 3])
     return [len(flipped), len(listed), 100 * found.mean()]

@@ -17,6 +17,7 @@ from graphshot.pipeline.media import mostly_videos
 from graphshot.pipeline.settings import UNKNOWN_BACKBONE, Settings
 from graphshot.trainer.learner import Learner, Method, add_classes
 from graphshot.trainer.related import find_groups
+from graphshot.trainer.sketch import Sketch
 
 FLOATS = [np.float64, np.float32]
 
@@ -88,7 +89,7 @@ class FewShotClassifier(ClassifierMixin, BaseEstimator):
             hashes=hashes,
             vectors=vectors.astype(np.float32),
         ).select(labelled | self.unlabelled)
-        rows = replace(rows, groups=find_groups(rows, rows.labels))
+        rows = replace(rows, groups=find_groups(Sketch(rows), rows.labels))
         self.classifier_ = Learner(self.method).fit(rows, rows.labels, classes, self.video)
         self._columns = [self.classifier_.classes.index(str(name)) for name in self.classes_]
         return self

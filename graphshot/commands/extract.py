@@ -1,4 +1,3 @@
-import gc
 from typing import Any
 
 import click
@@ -60,7 +59,6 @@ def extract(as_json: bool, **options: Any) -> None:
     """Store a feature vector for each video or image in a folder."""
     import graphshot
 
-    gc.set_threshold(100_000)  # Collecting among a large folder's items took a tenth of a rerun.
     result = graphshot.extract(**options)
     summary = (
         f"{result.feature_set or 'Nothing was stored'}: {result.items:,} items "

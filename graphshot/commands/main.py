@@ -1,13 +1,15 @@
 """The ``graphshot`` program."""
 
+import gc
 import logging
+import os
 import sys
 from importlib import import_module
 from typing import Any
 
 import click
 
-from graphshot.errors import GraphshotError
+from graphshot.errors import NO_WINDOWS, GraphshotError
 from graphshot.version import __version__
 
 COMMANDS = {
@@ -102,9 +104,8 @@ class StderrHandler(logging.Handler):
 def main(verbose: bool) -> None:
     """Turn videos and images into classifiers for classes with few labels or none."""
     if sys.platform == "win32":
-        raise click.ClickException(
-            "graphshot does not run on Windows itself. Install it in WSL (`wsl --install`), "
-            "which can use NVIDIA GPUs too."
-        )
+        raise click.ClickException(NO_WINDOWS)
+    gc.set_threshold(100_000)  # Collecting among a large folder's items took a tenth of a run.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")  # Idle threads sleep, and do not spin.
     log.setLevel(logging.DEBUG if verbose else logging.INFO)
     log.handlers, log.propagate = [StderrHandler()], False

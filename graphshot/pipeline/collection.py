@@ -1,6 +1,6 @@
 """A feature set in memory: each row is a span of a file's content, with its vector."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import accumulate, pairwise, product
 from typing import Self
@@ -9,7 +9,6 @@ import numpy as np
 
 from graphshot.pipeline.settings import Settings
 
-ROWS_AT_ONCE = 1024
 WHOLE_FILE = (0.0, np.inf)
 
 
@@ -58,6 +57,10 @@ class Collection:
         columns = ("paths", "labels", "groups", "splits", "hashes", "vectors", "spans")
         return replace(self, **{column: getattr(self, column)[rows] for column in columns})
 
+    def without_vectors(self) -> Self:
+        """Only what is known of the files, which is far quicker to select from."""
+        return replace(self, vectors=self.vectors[:, :0])
+
     def pooled(self) -> Self:
         """A row for each file, with the mean of its rows, in order of first appearance."""
         _, first, file, counts = np.unique(self.paths, True, True, True)
@@ -68,22 +71,40 @@ class Collection:
         return replace(self.select(first[order]), vectors=means, spans=np.empty((0, 2)))
 
 
+def numbered(labels: Iterable[str], classes: Iterable[str]) -> np.ndarray:
+    """Each label's place among the ``classes``, or -1."""
+    numbers = {name: number for number, name in enumerate(classes)}
+    listed = labels.tolist() if isinstance(labels, np.ndarray) else labels
+    return np.array([numbers.get(label, -1) for label in listed], dtype=int)
+
+
+def rows_by_number(numbers: np.ndarray) -> list[np.ndarray]:
+    """The rows that hold 0, those that hold 1, and so on."""
+    return np.split(np.argsort(numbers, kind="stable"), np.bincount(numbers).cumsum()[:-1])
+
+
 def block_slices(widths: tuple[int, ...]) -> list[slice]:
     """The columns of each backbone in a concatenated vector."""
     return [slice(*ends) for ends in pairwise(accumulate(widths, initial=0))]
 
 
-def unit_length(vectors: np.ndarray) -> np.ndarray:
+def chunks(count: int, width: int = 1000) -> list[slice]:
+    """Runs of rows that fit the processor's cache."""
+    step = max(64, 400_000 // width)
+    return [slice(start, start + step) for start in range(0, count, step)]
+
+
+def unit_length(vectors: np.ndarray, out: np.ndarray | None = None) -> np.ndarray:
     """Scale the last axis to length one. Zero vectors stay zero."""
-    return vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-12)
+    squares = np.vecdot(vectors, vectors, dtype=np.result_type(vectors, np.float32))
+    return np.divide(vectors, np.maximum(np.sqrt(squares), 1e-12)[..., None], out=out)
 
 
-def embed(vectors: np.ndarray, widths: tuple[int, ...]) -> np.ndarray:
+def embed(vectors: np.ndarray, widths: tuple[int, ...], in_place: bool = False) -> np.ndarray:
     """Give each backbone's block unit length, so that no backbone outweighs another by scale."""
-    embedded = np.empty(vectors.shape, np.result_type(vectors, np.float32))
-    for start, block in product(range(0, len(vectors), ROWS_AT_ONCE), block_slices(widths)):
-        rows = slice(start, start + ROWS_AT_ONCE)
-        embedded[rows, block] = unit_length(vectors[rows, block])
+    embedded = vectors if in_place else np.empty(vectors.shape, np.result_type(vectors, np.float32))
+    for rows, block in product(chunks(len(vectors)), block_slices(widths)):
+        unit_length(vectors[rows, block], out=embedded[rows, block])
     return embedded
 
 

@@ -7,22 +7,25 @@ import platform
 import re
 import sys
 import warnings
-from functools import cache
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache, partial
 from pathlib import Path
+from typing import TypeVar
 
-from graphshot.errors import GraphshotError
+from graphshot.errors import NO_WINDOWS, GraphshotError
 
 log = logging.getLogger(__name__)
 
+Job = TypeVar("Job")
+Result = TypeVar("Result")
+MOST_THREADS = 16
 OTHER_TORCH = "install a build of torch that suits it (https://pytorch.org/get-started/locally)"
 
 
 def check_platform() -> None:
     if sys.platform == "win32":
-        raise GraphshotError(
-            "graphshot does not run on Windows itself. Install it in WSL (`wsl --install`), "
-            "which can use NVIDIA GPUs too."
-        )
+        raise GraphshotError(NO_WINDOWS)
 
 
 def resolve_devices(device: str) -> list[str]:
@@ -52,6 +55,19 @@ def resolve_device(device: str) -> str:
 def count_cores() -> int:
     """The cores that this process may use."""
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def on_each_core(work: Callable[[Job], Result], jobs: Sequence[Job]) -> Iterator[Result]:
+    """For work on matrices too small to keep BLAS's own threads busy. Results come in order."""
+    from threadpoolctl import ThreadpoolController
+
+    if len(jobs) < 2:
+        yield from map(work, jobs)
+        return
+    libraries, threads = ThreadpoolController(), min(count_cores(), MOST_THREADS)
+    alone = partial(libraries.limit, limits=1)  # OpenMP's limit holds for one thread only.
+    with alone(), ThreadPoolExecutor(threads, initializer=alone) as pool:
+        yield from pool.map(work, jobs)
 
 
 def multiplies_bfloat16() -> bool:

@@ -1,8 +1,10 @@
 """The simple methods that every result is compared with. Each gives one row for each class."""
 
+from functools import reduce
+
 import numpy as np
 
-from graphshot.pipeline.collection import unit_length
+from graphshot.pipeline.collection import chunks, unit_length
 
 RIDGE = 0.1
 NEAREST_CLASSES = 5
@@ -20,11 +22,15 @@ def class_means(vectors: np.ndarray, labels: np.ndarray, classes: int) -> np.nda
 def ridge(
     vectors: np.ndarray, labels: np.ndarray, classes: int, penalty: float = RIDGE
 ) -> np.ndarray:
-    """Ridge regression to one-hot labels, solved on the smaller side of ``vectors``."""
-    targets = np.eye(classes, dtype=vectors.dtype)[labels]
-    if len(vectors) < vectors.shape[1]:
+    """Ridge regression to one-hot labels, solved on the smaller side. -1 leaves a row out."""
+    rows = np.flatnonzero(labels >= 0)
+    if len(rows) < vectors.shape[1]:
+        vectors, targets = vectors[rows], np.eye(classes, dtype=vectors.dtype)[labels[rows]]
         return _solve(vectors @ vectors.T, targets, penalty).T @ vectors
-    return _solve(vectors.T @ vectors, vectors.T @ targets, penalty).T
+    parts = (vectors[rows[part]] for part in chunks(len(rows), 50))
+    counts = np.bincount(labels[rows], minlength=classes).astype(vectors.dtype)
+    sums = class_means(vectors, labels, classes).T * counts
+    return _solve(reduce(np.add, (part.T @ part for part in parts)), sums, penalty).T
 
 
 def kernel_ridge(known: np.ndarray, targets: np.ndarray, unknown: np.ndarray) -> np.ndarray:

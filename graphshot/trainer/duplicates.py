@@ -11,9 +11,10 @@ from graphshot.kg.adjacency import nearest_neighbours
 from graphshot.pipeline.collection import Collection, unit_length
 from graphshot.pipeline.media import is_image
 from graphshot.pipeline.thumbnails import thumbnail
-from graphshot.trainer.related import LEAST_WIDTH, class_spreads, components, equal_rows, sketch
+from graphshot.trainer.related import class_spreads, components, equal_rows
+from graphshot.trainer.sketch import NEIGHBOURS, Neighbours, Sketch
 
-NEIGHBOURS, RATIO = 8, 0.2
+RATIO = 0.2
 """A copy is five times nearer than the eighth nearest file, and than the spread of its class."""
 SIDE, LEAST_CORRELATION = 16, 0.975
 MOST_READ, MOST_BYTES = 2000, 50e6
@@ -22,34 +23,37 @@ _pixels: dict[str, np.ndarray] = {}
 """The last call's tiny pictures, by content hash, since labelling trains again and again."""
 
 
-def find_duplicates(collection: Collection, labels: np.ndarray) -> np.ndarray:
+def find_duplicates(sketch: Sketch, labels: np.ndarray) -> np.ndarray:
     """A number for each row, which its copies share. ``labels`` are class names, or "".
 
     Compression can move a small picture's features further than another picture lies, so the
     pictures with the nearest neighbours are compared by their pixels, as far as time allows.
     """
+    collection = sketch.collection
     links = [equal_rows(collection.hashes)]
     rows = np.unique(links[0][1])
-    if len(rows) > 2 and sum(collection.widths) >= LEAST_WIDTH:
-        ratios, _, nearest = _nearness(sketch(collection)[rows], labels[rows])
+    if len(rows) > 2 and sketch.is_wide:
+        _, nearest = found = sketch.neighbours(rows)
+        ratios = _ratios(sketch.points[rows], labels[rows], found)
         pixels = _read(collection, rows[np.argsort(ratios[:, 0], kind="stable")])
         read = np.isin(collection.hashes[rows], [*pixels]) & (len(pixels) > 2)
         starts, ranks = np.nonzero((ratios < RATIO) & ~(read[:, None] & read[nearest]))
         links.append((rows[starts], rows[nearest[starts, ranks]]))
         if len(rows := rows[read]):
             pictures = np.array([pixels[key] for key in collection.hashes[rows]])
-            ratios, correlations, nearest = _nearness(pictures, labels[rows])
+            correlations, nearest = found = nearest_neighbours(pictures, NEIGHBOURS)
+            ratios = _ratios(pictures, labels[rows], found)
             starts, ranks = np.nonzero((ratios < RATIO) & (correlations > LEAST_CORRELATION))
             links.append((rows[starts], rows[nearest[starts, ranks]]))
     return components(len(collection), *links)
 
 
-def _nearness(points: np.ndarray, labels: np.ndarray) -> tuple[np.ndarray, ...]:
-    """For each row's nearest rows: the distance against the usual one, the cosine and the row."""
-    cosines, nearest = nearest_neighbours(points, NEIGHBOURS)
+def _ratios(points: np.ndarray, labels: np.ndarray, neighbours: Neighbours) -> np.ndarray:
+    """The distance to each of a row's nearest rows, against the usual one."""
+    cosines, nearest = neighbours
     spreads = class_spreads(points, np.unique(labels, return_inverse=True)[1])
     usual = np.clip(1 - cosines[:, -1], 1e-6, spreads)
-    return (1 - cosines) / np.minimum(usual[:, None], usual[nearest]), cosines, nearest
+    return (1 - cosines) / np.minimum(usual[:, None], usual[nearest])
 
 
 def _read(collection: Collection, rows: np.ndarray) -> dict[str, np.ndarray]:

@@ -10,8 +10,9 @@ from collections.abc import Iterator
 import numpy as np
 
 from graphshot.kg.adjacency import nearest_neighbours
-from graphshot.pipeline.collection import Collection, embed, unit_length
+from graphshot.pipeline.collection import numbered, rows_by_number
 from graphshot.trainer.baselines import class_means
+from graphshot.trainer.sketch import Sketch
 
 NEAR, LOOSEST = 0.15, 0.42
 """Files are related below NEAR spreads, and up to LOOSEST in a class that is made of such files."""
@@ -23,50 +24,35 @@ SHAPELESS, STRAY, FOLDER_SPREAD = 0.35, 0.8, 0.4
 """In spreads: the median gap in a class with no groups, a stray's reach, a source's width."""
 LARGE, DENSE, IN_ORDER = 12, 0.09, 0.8
 """A large group is one source if its files lie densely, or resemble their neighbours by name."""
-NEIGHBOURS, CLASSMATES, FEWEST_CLASSMATES = 8, 48, 4
-LEAST_WIDTH = 16
-"""In fewer dimensions, unrelated rows lie close together by chance."""
-MOST_EXACT, SKETCH_WIDTH = 5000, 96
+CLASSMATES, FEWEST_CLASSMATES = 48, 4
 NUMBERED = re.compile(r"\d+[^\d/]*(\.\w+)$")
 
 Links = tuple[np.ndarray, np.ndarray]
 
 
-def find_groups(
-    collection: Collection, labels: np.ndarray, copies: np.ndarray | None = None
-) -> np.ndarray:
+def find_groups(sketch: Sketch, labels: np.ndarray, copies: np.ndarray | None = None) -> np.ndarray:
     """The collection's groups, with related files joined. A given group is never changed.
 
     ``labels`` has a class name for each row. An unlabelled row ("") joins the labelled row that it
     is related to, if any. Rows with equal numbers in ``copies`` are known to be related.
     """
+    collection = sketch.collection
     given, rows = collection.has_given_group, np.flatnonzero(labels != "")
     if given.all() or not len(rows):
         return collection.groups
     links = [equal_rows(collection.groups), *([] if copies is None else [equal_rows(copies)])]
-    if sum(collection.widths) >= LEAST_WIDTH and len(rows) > 1:
-        points, pile = sketch(collection), np.flatnonzero(labels == "")
-        own, classes = points[rows], np.unique(labels[rows], return_inverse=True)[1]
-        group, limits = _sources(own, classes, collection.paths[rows])
+    if sketch.is_wide and len(rows) > 1:
+        group, limits = _sources(sketch, rows, np.unique(labels[rows], return_inverse=True)[1])
         links.append((rows, rows[equal_rows(group)[1]]))
-        if len(pile):
-            cosines, nearest = (found[:, 0] for found in nearest_neighbours(own, 1, points[pile]))
+        if len(pile := np.flatnonzero(labels == "")):
+            found = nearest_neighbours(sketch.points[rows], 1, sketch.points[pile])
+            cosines, nearest = (column[:, 0] for column in found)
             near = 1 - cosines < limits[nearest]
             links.append((pile[near], rows[nearest[near]]))
     component = components(len(labels), *links)
     order = np.argsort(~given, kind="stable")  # A component takes a given group's name if it can.
     leaders = order[np.unique(component[order], return_index=True)[1]]
     return np.where(given, collection.groups, collection.groups[leaders[component]])
-
-
-def sketch(collection: Collection) -> np.ndarray:
-    """Vectors of unit length. Those of a large collection are projected to few dimensions."""
-    vectors, widths = collection.vectors, collection.widths
-    if len(vectors) <= MOST_EXACT or sum(widths) <= SKETCH_WIDTH:
-        return unit_length(embed(vectors, widths))
-    axes = np.random.default_rng(0).standard_normal((sum(widths), SKETCH_WIDTH), dtype=np.float32)
-    parts = np.array_split(vectors, len(vectors) // MOST_EXACT)
-    return unit_length(np.concatenate([embed(part, widths) @ axes for part in parts]))
 
 
 def components(count: int, *links: Links) -> np.ndarray:
@@ -85,14 +71,10 @@ def equal_rows(keys: np.ndarray) -> Links:
     return np.arange(len(keys)), first[inverse]
 
 
-def _members(numbers: np.ndarray) -> list[np.ndarray]:
-    return np.split(np.argsort(numbers, kind="stable"), np.bincount(numbers).cumsum()[:-1])
-
-
 def class_spreads(points: np.ndarray, classes: np.ndarray) -> np.ndarray:
     """Each row's upper quartile of distances to its class, which its relatives do not lower."""
     spreads, random = np.zeros(len(points)), np.random.default_rng(0)
-    for rows in _members(classes):
+    for rows in rows_by_number(classes):
         distances = 1 - points[rows] @ points[random.permutation(rows)[:CLASSMATES]].T
         spreads[rows] = np.sort(distances)[:, distances.shape[1] * 3 // 4]
     few = np.bincount(classes)[classes] < FEWEST_CLASSMATES
@@ -102,23 +84,24 @@ def class_spreads(points: np.ndarray, classes: np.ndarray) -> np.ndarray:
 
 
 def _sources(
-    points: np.ndarray, classes: np.ndarray, paths: np.ndarray
+    sketch: Sketch, rows: np.ndarray, classes: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """Each row's group, and the distance below which another row is related to it."""
-    group, limits, gaps = _cluster(points, classes, paths)
-    large = [rows for rows in _members(group) if len(rows) >= LARGE]
-    if not large:
+    group, limits, gaps = _cluster(sketch, rows, classes)
+    if np.bincount(group).max() < LARGE:
         return group, limits
+    large = [members for members in rows_by_number(group) if len(members) >= LARGE]
+    points, paths = sketch.points[rows], sketch.collection.paths[rows]
     # The huskies among dogs are a tight group too. But they are pictures, and not a path.
     evidence = np.array(
         [(np.median(gaps[r]) / DENSE, _step(points[r], paths[r]) / IN_ORDER) for r in large]
     )
     loose = np.minimum(1.25 * evidence, np.median(evidence, axis=0)).min(axis=1) > 1
     if loose.any():
-        rows = np.concatenate([large[number] for number in np.flatnonzero(loose)])
-        kinds = np.unique(group[rows], return_inverse=True)[1]
-        parts, limits[rows], _ = _cluster(points[rows], kinds, paths[rows])
-        group[rows] = len(group) + parts
+        inside = np.concatenate([large[number] for number in np.flatnonzero(loose)])
+        kinds = np.unique(group[inside], return_inverse=True)[1]
+        parts, limits[inside], _ = _cluster(sketch, rows[inside], kinds)
+        group[inside] = len(group) + parts
     return group, limits
 
 
@@ -129,10 +112,11 @@ def _step(points: np.ndarray, paths: np.ndarray) -> float:
     return float(near / max(far, 1e-6))
 
 
-def _cluster(points: np.ndarray, classes: np.ndarray, paths: np.ndarray) -> tuple[np.ndarray, ...]:
+def _cluster(sketch: Sketch, among: np.ndarray, classes: np.ndarray) -> tuple[np.ndarray, ...]:
     """Each row's group, its limit, and the distance to its nearest row in spreads."""
-    cosines, nearest = nearest_neighbours(points, NEIGHBOURS)
-    spreads, members = class_spreads(points, classes), _members(classes)
+    points, paths = sketch.points[among], sketch.collection.paths[among]
+    cosines, nearest = sketch.neighbours(among)
+    spreads, members = class_spreads(points, classes), rows_by_number(classes)
 
     def by_class(values: np.ndarray) -> np.ndarray:
         return np.array([np.median(values[rows]) for rows in members])[classes]
@@ -159,14 +143,18 @@ def _cluster(points: np.ndarray, classes: np.ndarray, paths: np.ndarray) -> tupl
     # Then whole groups join, by their mean distance, which cannot creep through a whole class.
     while (count := group.max() + 1) > 1:
         means, allowed = (class_means(v, group, count) for v in (points, reach[:, None]))
-        likeness, other = (found[:, 0] for found in nearest_neighbours(means, 1))
-        near = 1 - likeness < np.minimum(allowed, allowed[other])[:, 0]
+        # A group is no nearer to another than its members are to their nearest files.
+        asking = np.unique(group[1 - cosines[:, 0] < allowed[group, 0]])
+        if len(asking) < 2:
+            break
+        likeness, other = (found[:, 0] for found in nearest_neighbours(means[asking], 1))
+        near = 1 - likeness < np.minimum(allowed[asking], allowed[asking[other]])[:, 0]
         if not near.any():
             break
-        group = components(count, (np.flatnonzero(near), other[near]))[group]
+        group = components(count, (asking[near], asking[other[near]]))[group]
     # In a class of frames, the few that a cut or a pan left over go with their nearest file.
     strays = ~placed & (by_class(gaps) < SHAPELESS) & (usual > 0)
-    for _ in range(2):
+    for _ in range(2 if strays.any() else 0):
         sizes = np.bincount(group)[group]
         outside = (group[nearest] != group[:, None]) & (classes[nearest] == classes[:, None])
         distances = np.where(outside, 1 - cosines, np.inf) / spreads[:, None]
@@ -187,7 +175,7 @@ def _source_folders(
     """
     names = [f"{number}/{path}" for number, path in zip(classes, paths.tolist(), strict=True)]
     for keys in ([n.rpartition("/")[0] for n in names], [NUMBERED.sub(r"\1", n) for n in names]):
-        _, first, key, sizes = np.unique(keys, True, True, True)
+        _, first, key, sizes = np.unique(numbered(keys, dict.fromkeys(keys)), True, True, True)
         means = class_means(points, key, len(sizes))
         inside = (1 - np.square(means).sum(axis=1)) * sizes / np.maximum(sizes - 1, 1)
         ratios = inside / (np.bincount(key, spreads) / sizes)

@@ -7,8 +7,9 @@ from typing import Any, Self
 
 import numpy as np
 
-from graphshot.pipeline.collection import Collection
+from graphshot.pipeline.collection import Collection, numbered
 from graphshot.trainer.model import Model
+from graphshot.wording import some
 
 MOST_LISTED = 60
 PLAINER = {"episodic": "tested in episodes", "chance": "guessing gets, %"}
@@ -60,8 +61,7 @@ def _words(value: object) -> str:
     if isinstance(value, dict):
         return ", ".join(f"{key} {_words(item)}" for key, item in value.items())
     if isinstance(value, list | tuple):
-        more = f" and {len(value) - MOST_LISTED:,} more" if len(value) > MOST_LISTED else ""
-        return ", ".join(map(_words, value[:MOST_LISTED])) + more
+        return some([*map(_words, value)], MOST_LISTED)
     return f"{value:.4g}" if isinstance(value, float) else str(value)
 
 
@@ -76,8 +76,7 @@ class Predictions:
 
     @cached_property
     def labels(self) -> np.ndarray:
-        numbers = {name: number for number, name in enumerate(self.classes)}
-        return np.array([numbers[label] for label in self.items.labels.tolist()], dtype=int)
+        return numbered(self.items.labels, self.classes)
 
     @cached_property
     def answers(self) -> np.ndarray:

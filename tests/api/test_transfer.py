@@ -19,6 +19,8 @@ from graphshot.api.training.options import TrainOptions
 from graphshot.commands.kg import kg as kg_command
 from graphshot.kg import build, words
 from graphshot.pipeline.backbones import text_vectors
+from graphshot.pipeline.collection import numbered
+from graphshot.pipeline.settings import Settings
 from graphshot.pipeline.store import Store
 from graphshot.trainer.metrics import calibration_error
 from graphshot.trainer.papers.transfer import kernel_gcn, recipes, training
@@ -105,7 +107,8 @@ def test_test_items_never_reach_the_classifier(
     monkeypatch.setattr(recipes, "PAPER", replace(PAPER, epochs=2, update_every=1))
     kg = FUSED if recipe == "default" else "v-kg"
     options = replace(options, kg=kg, few_shot=few_shot, recipe=recipe)
-    honest = transfer.run(options)
+    (tmp_path / "honest").mkdir()  # A graph from another test's store differs in its last bits.
+    honest = transfer.run(replace(options, store=imported(tmp_path / "honest", clips)))
     is_query = np.isin(clips["paths"], honest.predictions.items.paths)
     random, scrambled = np.random.default_rng(0), {key: own.copy() for key, own in clips.items()}
     scrambled["features"][is_query] = random.random((is_query.sum(), 1024))
@@ -210,7 +213,9 @@ def test_the_classifier_of_all_classes_is_calibrated(images, tmp_path, unlabelle
     options = TrainOptions(store=store, kg="wordnet", method="adaptive-gcn", seeds=1)
     outcome = transfer.run(replace(options, split="generalised:official", unlabelled=unlabelled))
     items, scores = outcome.predictions.items, outcome.predictions.probabilities
-    assert_allclose(outcome.classifier.probabilities(items.vectors), scores, atol=1e-3)
+    stored = graphshot.load_features(store=store)
+    vectors = stored.vectors[numbered(items.paths, stored.paths)]
+    assert_allclose(outcome.classifier.probabilities(vectors), scores, atol=1e-3)
     correct = np.array(outcome.classifier.classes)[scores.argmax(axis=1)] == items.labels
     assert min(correct[items.splits == part].mean() for part in ("train", "test")) > 0.15
     assert calibration_error(scores.max(axis=1), correct) < 0.2
@@ -280,7 +285,7 @@ def test_concatenated_backbones_keep_the_pretraining_classes(options, clips, tmp
 def test_a_backbone_that_reads_text_uses_its_own_text_vectors(options, clips, tmp_path):
     phrases = [words.node_words(name)[0] for name in clips["labels"].tolist()]
     noise = np.random.default_rng(0).normal(scale=0.02, size=(300, 512))
-    like_text = clips | {"features": text_vectors(words.VISUAL_TEXT, phrases) + noise}
+    like_text = clips | {"features": text_vectors(Settings("xclip"), phrases) + noise}
     options = replace(options, store=imported(tmp_path, like_text, backbone="xclip"), kg="a-kg")
     ours, names, ridge = accuracies(options, DEFAULT, "names", "ridge")
     assert min(ours, names, ridge) > 90

@@ -9,6 +9,7 @@ from graphshot.trainer.evaluation.trials import Task
 from graphshot.trainer.learner import Learner
 from graphshot.trainer.related import find_groups
 from graphshot.trainer.results import Predictions
+from graphshot.trainer.sketch import Sketch
 from tests.support.collections import collection_of, frames
 
 
@@ -19,14 +20,14 @@ class Watched:
     method: str = "auto"
     seen: list = field(default_factory=list)
 
-    def fit(self, collection, labels, classes, video):
-        self.seen.append(collection)
-        return Learner("class-mean").fit(collection, labels, classes)
+    def fit_rows(self, data, labelled, pile):
+        self.seen.append(data.collection.select(np.r_[labelled, pile]))
+        return Learner("class-mean").fit_rows(data, labelled, pile)
 
 
 def task_for(collection, learner=None):
-    grouped = replace(collection, groups=find_groups(collection, collection.labels))
-    return Task(learner or Learner("ridge"), grouped, dict.fromkeys(collection.classes, ""))
+    grouped = replace(collection, groups=find_groups(Sketch(collection), collection.labels))
+    return Task(grouped, dict.fromkeys(collection.classes, ""), learner or Learner("ridge"))
 
 
 def test_classes_that_mean_nothing_are_reported_as_guessing():

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from graphshot.trainer import related
 from graphshot.trainer.duplicates import find_duplicates
 from graphshot.trainer.related import find_groups
+from graphshot.trainer.sketch import Sketch
 from tests.support.collections import WIDTH, collection_of, frames
 
 FLAT = "{c}/{any}x.jpg"
@@ -17,7 +17,7 @@ def same_partition(one, other):
 
 
 def groups_of(collection):
-    return find_groups(collection, collection.labels)
+    return find_groups(Sketch(collection), collection.labels)
 
 
 @pytest.mark.parametrize("name", ["{c}/v{v}/{f}.jpg", "{c}/clip{v}_{f}.jpg", FLAT])
@@ -28,8 +28,8 @@ def test_frames_are_grouped_by_video(name, shape):
 
 
 def test_a_large_collection_is_grouped_from_its_sketch(monkeypatch):
-    monkeypatch.setattr(related, "MOST_EXACT", 50)
-    monkeypatch.setattr(related, "SKETCH_WIDTH", 48)
+    monkeypatch.setattr("graphshot.trainer.sketch.MOST_EXACT", 50)
+    monkeypatch.setattr("graphshot.trainer.sketch.SKETCH_WIDTH", 48)
     collection, videos = frames(FLAT)
     assert same_partition(groups_of(collection), videos)
 
@@ -80,7 +80,7 @@ def test_given_groups_win_and_draw_their_relatives_in():
 def test_an_unlabelled_frame_joins_its_video():
     collection, videos = frames(FLAT)
     labels = np.where((np.arange(120) % 6 < 4) & (videos > 0), collection.labels, "")
-    found = find_groups(collection, labels)
+    found = find_groups(Sketch(collection), labels)
     assert same_partition(found[6:], videos[6:]) and not np.isin(found[:6], found[6:]).any()
 
 
@@ -97,9 +97,9 @@ def test_resized_and_recompressed_copies_are_found_where_features_cannot_tell(
             small.save(tmp_path / f"a/{30 + number}.png", "jpeg", quality=50)
     vectors = np.random.default_rng(0).normal(size=(40, WIDTH))
     collection = collection_of([f"a/{number}.png" for number in range(40)], vectors, tmp_path)
-    copies = find_duplicates(collection, collection.labels)
+    copies = find_duplicates(Sketch(collection), collection.labels)
     assert same_partition(copies, np.arange(40) % 30)
-    assert same_partition(find_groups(collection, collection.labels, copies), copies)
+    assert same_partition(find_groups(Sketch(collection), collection.labels, copies), copies)
 
 
 def test_copies_are_found_among_imported_vectors():
@@ -107,4 +107,4 @@ def test_copies_are_found_among_imported_vectors():
     collection.vectors[7] = collection.vectors[0] + 0.01
     collection.hashes[14] = collection.hashes[1]
     expected = [*range(7), 0, *range(8, 14), 1]
-    assert same_partition(find_duplicates(collection, collection.labels), expected)
+    assert same_partition(find_duplicates(Sketch(collection), collection.labels), expected)

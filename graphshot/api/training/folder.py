@@ -1,6 +1,7 @@
 """Training on a user's own classes, with whatever names and labels there are."""
 
 from dataclasses import replace
+from itertools import compress
 from typing import Any, cast
 
 import numpy as np
@@ -11,8 +12,6 @@ from graphshot.api.training.labels import gather_labels
 from graphshot.api.training.options import TrainOptions
 from graphshot.errors import GraphshotError
 from graphshot.kg.adjacency import cosine_similarity
-from graphshot.pipeline.collection import embed
-from graphshot.trainer.baselines import class_means
 from graphshot.trainer.duplicates import find_duplicates
 from graphshot.trainer.evaluation import protocols, verdict
 from graphshot.trainer.evaluation.protocols import Estimate
@@ -20,13 +19,13 @@ from graphshot.trainer.evaluation.trials import NO_ROWS, Task
 from graphshot.trainer.learner import Learner, Method
 from graphshot.trainer.related import find_groups
 from graphshot.trainer.results import Outcome
-from graphshot.trainer.splits import balanced_sample
+from graphshot.trainer.sketch import Sketch
 
 TRAINING = {"method", "few_shot", "shots", "seeds"}
 FLAGS = TRAINING | {"features", "dataset", "classes", "labels", "unlabelled", "device", "broker"}
 """The pile is used with or without ``unlabelled``. The last two extract any files that are new."""
 SHOTS, DRAWS = 5, 10
-MOST_CHECKED, MOST_IN_THE_GRAPH = 5000, 20_000
+MOST_CHECKED = 5000
 
 
 def run(options: TrainOptions) -> Outcome:
@@ -48,7 +47,8 @@ def run(options: TrainOptions) -> Outcome:
     if independent.applies(found):
         return independent.run(options, found)
     labels = found.labels.names(found.collection)
-    copies = find_duplicates(found.collection, labels)
+    sketch = Sketch(found.collection)
+    copies = find_duplicates(sketch, labels)
     duplicates = lists.duplicates(replace(found.collection, labels=labels), copies)
     if not found.classes and len(labels) > 2:
         options.allow_only(FLAGS - TRAINING, "files with no labels and no class names")
@@ -59,9 +59,10 @@ def run(options: TrainOptions) -> Outcome:
             "label them with --labels FILE, or name the classes with "
             "--classes FILE."
         )
-    groups = find_groups(found.collection, labels, copies)
+    groups = find_groups(sketch, labels, copies)
     collection = replace(found.collection, labels=labels, groups=groups)
-    task = Task(Learner(cast(Method, options.method or "auto")), collection, found.classes)
+    learner = Learner(cast(Method, options.method or "auto"))
+    task = Task(collection, found.classes, learner, owned=True)
 
     examples = NO_ROWS if options.few_shot is False else task.labelled
     model = task.fit(examples, task.pile)
@@ -137,11 +138,8 @@ def _protocol(task: Task, examples: np.ndarray, estimate: Estimate) -> dict[str,
 
 def _class_graph(task: Task) -> tuple[tuple[str, ...], np.ndarray] | None:
     """Classes are near where their examples look alike."""
-    rows = task.labelled[balanced_sample(task.labels[task.labelled], MOST_IN_THE_GRAPH)]
-    seen, labels = np.unique(task.collection.labels[rows], return_inverse=True)
-    if len(seen) < 3:
+    examples = task.examples(task.labelled)
+    if examples.seen.sum() < 3:
         return None
-    vectors = embed(task.collection.vectors[rows], task.collection.widths)
-    means = class_means(vectors, labels, len(seen))
-    cosines = cosine_similarity(means - means.mean(axis=0))
-    return tuple(seen.tolist()), ((1 + cosines) / 2) ** 4
+    cosines = cosine_similarity(examples.means[examples.seen] - examples.centre)
+    return (*compress(task.classes, examples.seen),), ((1 + cosines) / 2) ** 4

@@ -7,7 +7,7 @@ import numpy as np
 
 from graphshot.api.training import lists
 from graphshot.api.training.options import TrainOptions
-from graphshot.pipeline.collection import Collection
+from graphshot.pipeline.collection import Collection, chunks
 from graphshot.pipeline.labels.gather import Gathered
 from graphshot.pipeline.labels.labels import NO, UNKNOWN, YES
 from graphshot.pipeline.spreadsheet import to_csv
@@ -17,10 +17,10 @@ from graphshot.trainer.independent.calibration import expected_precision_recall
 from graphshot.trainer.independent.evaluation import HeldOut
 from graphshot.trainer.independent.learning import Fit, learn_independent
 from graphshot.trainer.independent.model import sigmoid
-from graphshot.trainer.learner.file_graph import chunks
 from graphshot.trainer.metrics import calibration_error
 from graphshot.trainer.related import find_groups
 from graphshot.trainer.results import Card, Gallery, Outcome
+from graphshot.trainer.sketch import Sketch
 from graphshot.wording import some
 
 FLAGS = {"features", "dataset", "classes", "labels", "unlabelled", "device", "broker"}
@@ -31,7 +31,7 @@ def applies(found: Gathered) -> bool:
     """Whether the labels say more, or less, than which one of several classes a file has."""
     if len(found.classes) < 2:
         return bool(found.classes)
-    for said in found.labels.each(found.collection):
+    for said in found.labels.each_beyond_folders(found.collection):
         rest = {one.answer for one in said if not one.name and one.source == "table"}
         if NO in rest or (rest and any(one.answer == YES for one in said)):
             return True
@@ -49,8 +49,9 @@ def run(options: TrainOptions, found: Gathered) -> Outcome:
     # Related files are sought within classes, and a file's rarest class says most about it.
     rarest = np.where(yes.any(axis=1), classes[(yes / (yes.sum(axis=0) + 1)).argmax(axis=1)], "!")
     kinds = np.where(labelled, rarest, "")
-    copies = find_duplicates(found.collection, kinds)
-    collection = replace(found.collection, groups=find_groups(found.collection, kinds, copies))
+    sketch = Sketch(found.collection)
+    copies = find_duplicates(sketch, kinds)
+    collection = replace(found.collection, groups=find_groups(sketch, kinds, copies))
     fit = learn_independent(collection, answers, found.classes)
     logits = np.vstack([fit.model.logits(collection.vectors[p]) for p in chunks(len(collection))])
     cells = np.array([";".join(classes[row]) for row in yes])

@@ -2,6 +2,8 @@
 
 from dataclasses import replace
 
+from threadpoolctl import threadpool_limits
+
 from graphshot.api.training.experiment import SETTINGS, Experiment
 from graphshot.api.training.options import TrainOptions
 from graphshot.trainer.papers.tables import Row, Table, table_files
@@ -19,7 +21,9 @@ def run(options: TrainOptions) -> Outcome:
         options.allow_only(FLAGS - GRAPH_FLAGS, "a split of the items, which holds out no class")
         outcome = train_all_way(experiment)
     else:
-        outcome = train_transfer(experiment)
+        # On a small graph, BLAS's threads would mostly spin, and take the cores from torch.
+        with threadpool_limits(1 if len(experiment.features.classes) < 1000 else None, "blas"):
+            outcome = train_transfer(experiment)
     said = [
         f"{key}: {text}" for key, text in protocol_rows(outcome.protocol) if key != "test classes"
     ]

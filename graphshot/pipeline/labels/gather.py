@@ -88,7 +88,7 @@ def gather(
     # Renaming a folder's class, even to itself, says that it is one.
     vouched = {names.listed(name) for name in classes or {}}
     vouched |= {renamed[folder] for folder in sizes.keys() & renamed.keys()}
-    dropped = _no_classes(Labels(given), folders, hashes, vouched)
+    dropped = _no_classes(Labels(given), folders, hashes, vouched) if given else set()
     blank = {path for path, rows in listed.items() if any(row.label is not None for row in rows)}
     blank -= {one.path for one in given if one.source == "table" and one.name}
     kept = {

@@ -60,20 +60,29 @@ class Labels:
         """The labels of each row's file."""
         return map(self.of, collection.hashes.tolist(), collection.paths.tolist())
 
+    def each_beyond_folders(self, collection: Collection) -> Iterator[list[Label]]:
+        """The same, for the rows that have more than their folder's label."""
+        hashes = {label.hash for label in self if label.source != "folder"}
+        files = zip(collection.hashes.tolist(), collection.paths.tolist(), strict=True)
+        return (self.of(*file) for file in files if file[0] in hashes)
+
     def classes(self, collection: Collection) -> list[str]:
         return sorted({label.name for said in self.each(collection) for label in said} - {""})
 
     def has_ranges(self, collection: Collection) -> bool:
-        return any(label.is_range for said in self.each(collection) for label in said)
+        return any(one.is_range for said in self.each_beyond_folders(collection) for one in said)
 
     def has_several(self, collection: Collection) -> bool:
         """Whether some file, or some moment of one, has two classes."""
-        return any(_overlap(said) for said in self.each(collection) if len(said) > 1)
+        return any(map(_overlap, self.each_beyond_folders(collection)))
 
     def names(self, collection: Collection) -> np.ndarray:
         """Each row's one class, or "" if it has none."""
         names = []
         for path, said in zip(collection.paths.tolist(), self.each(collection), strict=True):
+            if len(said) == 1 and said[0].source == "folder":
+                names.append(said[0].name)
+                continue
             present = sorted({label.name for label in said if label.answer == YES})
             if any(label.is_range for label in said):
                 raise GraphshotError(

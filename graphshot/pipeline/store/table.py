@@ -33,8 +33,7 @@ class Table:
         if not self.description.has_clip_vectors:
             return replace(files, spans=self._spans(rows))
         positions = clip_rows(self.counts, rows)
-        repeated = replace(files, vectors=files.vectors[:, :0])
-        repeated = repeated.select(np.arange(len(rows)).repeat(self.counts[rows]))
+        repeated = files.without_vectors().select(np.arange(len(rows)).repeat(self.counts[rows]))
         vectors = self._take("clip_vectors", positions)
         return replace(repeated, vectors=vectors, spans=self._spans(positions))
 

@@ -13,7 +13,7 @@ from graphshot.serve.labelling.files import Files
 from graphshot.serve.labelling.fit import Fit
 from graphshot.serve.labelling.moments import fit_moments
 from graphshot.trainer.evaluation.trials import Task
-from graphshot.trainer.learner import Learner, advice
+from graphshot.trainer.learner import advice
 from graphshot.trainer.model import Model
 from graphshot.trainer.splits import balanced_sample
 from graphshot.wording import some
@@ -36,7 +36,7 @@ def refit(
         return replace(fit, folders=folders)
     whole = Labels(one for one in found.labels if not one.is_range)
     items = replace(files.pooled, labels=whole.names(files.pooled))
-    task = Task(Learner(), items, found.classes)
+    task = Task(items, found.classes)
     examples, pile = task.labelled, task.pile
     if quick:
         examples = examples[balanced_sample(task.labels[examples], MOST_EXAMPLES)]

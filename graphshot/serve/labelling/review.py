@@ -18,6 +18,7 @@ from graphshot.pipeline.devices import count_cores
 from graphshot.trainer.duplicates import find_duplicates
 from graphshot.trainer.evaluation.review import class_scores, wrong_labels
 from graphshot.trainer.results import Gallery, Score
+from graphshot.trainer.sketch import Sketch
 from graphshot.workers.decoders import Pulse
 
 
@@ -39,7 +40,7 @@ def review(store: str, features: str, *, threads: int, pulse: Pulse) -> Iterator
             outcome = folder.run(TrainOptions(store=store, features=features))
         except GraphshotError:  # There is nothing to train yet, which the refit says.
             files = load_features(features, store=store)
-            copies = lists.duplicates(files, find_duplicates(files, files.labels))
+            copies = lists.duplicates(files, find_duplicates(Sketch(files), files.labels))
             yield Review(copies=_sets(copies.gallery))
             return
         held_out = outcome.predictions

@@ -7,6 +7,7 @@ import numpy as np
 from tqdm import tqdm
 
 from graphshot.errors import GraphshotError
+from graphshot.pipeline.devices import on_each_core
 from graphshot.trainer.evaluation.trials import NAMES_ONLY, NO_ROWS, Task, Trial, join_trials
 from graphshot.trainer.metrics import score_items, score_repeats
 from graphshot.trainer.results import Score
@@ -32,22 +33,26 @@ class Estimate:
 
 def cross_validate(task: Task) -> Trial | None:
     """Answers for every labelled row that can be spared, until there are enough."""
-    trials: list[Trial] = []
-    folds = list(grouped_folds(task.labels, _bundles(task)))
-    for train, test in tqdm(folds, "Cross-validating", unit="fold", leave=False, disable=None):
+    folds: list[Split] = []
+    for train, test in grouped_folds(task.labels, _bundles(task)):
         testable = test[task.counts(train)[task.labels[test]] > 0]
         if len(testable) and np.count_nonzero(task.counts(train)) > 1:
-            trials.append(task.run(train, testable))
-        if sum(len(trial.rows) for trial in trials) >= ENOUGH_TESTED:
+            folds.append((train, testable))
+        if sum(len(test) for _, test in folds) >= ENOUGH_TESTED:
             break
-    return join_trials(trials) if trials else None
+    return join_trials(_run(task, folds, "Cross-validating")) if folds else None
+
+
+def _run(task: Task, splits: list[Split], title: str) -> list[Trial]:
+    trials = on_each_core(lambda split: task.run(*split), splits)
+    return [*tqdm(trials, title, len(splits), leave=False, disable=None)]
 
 
 def _sources(task: Task) -> float:
     """How many sources a typical class has. Small ones count for less (Kish's effective size)."""
-    pairs = np.c_[task.labels, task.groups][task.labelled]
-    pairs, sizes = np.unique(pairs, axis=0, return_counts=True)
-    totals, squares = (np.bincount(pairs[:, 0], sizes**power) for power in (1, 2))
+    count = len(task.classes)
+    pairs, sizes = np.unique((task.groups * count + task.labels)[task.labelled], return_counts=True)
+    totals, squares = (np.bincount(pairs % count, sizes**power) for power in (1, 2))
     return float(np.median(totals[totals > 0] ** 2 / squares[totals > 0]))
 
 
@@ -93,7 +98,7 @@ def on_all_labels(task: Task) -> Estimate:
         return Estimate({"evaluation": "none"}, notes=notes)
     # With nothing to spare, the names are all that can be tested.
     labels, groups = task.labels[task.labelled], task.groups[task.labelled]
-    answers = task.ask(task.from_names, task.collection.vectors[task.labelled])[0].argmax(axis=1)
+    answers = task.ask(task.from_names, task.labelled)[0].argmax(axis=1)
     score = score_items(NAMES_ONLY, answers == labels, labels, groups)
     return Estimate({"evaluation": "the names alone, on the examples"}, None, [score], notes)
 

@@ -9,7 +9,7 @@ import scipy.linalg
 from graphshot.pipeline.collection import unit_length
 from graphshot.pipeline.labels.labels import UNKNOWN
 from graphshot.trainer.independent.space import Space
-from graphshot.trainer.learner.discriminant import TINY
+from graphshot.trainer.learner.scatter import TINY
 from graphshot.trainer.learner.scorer import LinearScorer, total
 
 SPREADING, KERNEL_SCALE, NOISE, RIDGE = 0.3, 4, 0.2, 1.0

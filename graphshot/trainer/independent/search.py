@@ -10,7 +10,7 @@ from graphshot.trainer.independent.calibration import platt_scaling
 from graphshot.trainer.independent.model import sigmoid
 from graphshot.trainer.independent.regression import ridge_weights
 from graphshot.trainer.independent.space import Space, standardised
-from graphshot.trainer.learner.discriminant import TINY
+from graphshot.trainer.learner.scatter import TINY
 from graphshot.trainer.learner.scorer import LinearScorer
 from graphshot.trainer.linear import softmax
 

@@ -9,8 +9,8 @@ from scipy.sparse import csr_array
 
 from graphshot.pipeline.collection import Collection, block_slices, embed, unit_length
 from graphshot.trainer.learner.config import Config
-from graphshot.trainer.learner.discriminant import TINY
 from graphshot.trainer.learner.file_graph import Projection, neighbour_graph
+from graphshot.trainer.learner.scatter import TINY
 from graphshot.trainer.learner.scorer import LinearScorer
 
 

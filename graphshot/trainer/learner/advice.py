@@ -3,9 +3,9 @@
 import numpy as np
 
 from graphshot.kg.adjacency import nearest_neighbours
-from graphshot.pipeline.collection import Collection, block_slices, embed, unit_length
+from graphshot.pipeline.collection import Collection, block_slices, chunks, embed, unit_length
 from graphshot.trainer.learner.config import Config
-from graphshot.trainer.learner.file_graph import Projection, chunks, neighbour_graph
+from graphshot.trainer.learner.file_graph import Projection, neighbour_graph
 from graphshot.trainer.model import Model
 
 MOST_CANDIDATES = 1500

@@ -1,6 +1,7 @@
 """How far to believe each source, judged on labels that it did not learn from."""
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from graphshot.trainer.linear import softmax
 
@@ -90,7 +91,7 @@ def stack(
     own, votes = (np.arange(len(labels)), labels), row_weights(labels, proportions)
     shares = np.full(classes, 1 / classes) if proportions is None else proportions
     precision = np.linalg.inv(OWN_DEVIATION**2 * np.eye(sources) + SHARED_DEVIATION**2)
-    deviation = BIAS_DEVIATION * (proportions is not None and len(set(labels)) == classes)
+    deviation = 0.0
 
     def unpack(parameters: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         weights, biases = np.exp(parameters[:sources]), deviation * parameters[sources:]
@@ -107,5 +108,26 @@ def stack(
         by_weight = precision @ logs + weights * np.tensordot(scores, excess, 2)
         return value, np.r_[by_weight, shifts + deviation * excess.sum(axis=0)]
 
-    start = np.zeros(sources + classes)
-    return unpack(minimize(loss, start, jac=True, bounds=[(-8, 8)] * len(start), tol=1e-5).x)
+    def fit(start: np.ndarray) -> np.ndarray:
+        with threadpool_limits(1, "blas"):  # SciPy's threads and NumPy's would wait for each other.
+            return minimize(loss, start, jac=True, bounds=[(-8, 8)] * len(start), tol=1e-5).x
+
+    found = fit(np.zeros(sources + classes))
+    if proportions is not None and len(set(labels)) == classes:
+        weights, biases = unpack(found)
+        probabilities = softmax(np.tensordot(weights, scores, 1) + biases)
+        deviation = _bias_deviation(probabilities, labels, votes)
+        found = fit(found)
+    return unpack(found)
+
+
+def _bias_deviation(probabilities: np.ndarray, labels: np.ndarray, votes: np.ndarray) -> float:
+    """How far the classes' biases differ, beyond the luck of the rows (DerSimonian and Laird).
+
+    With a few held-out rows a class, a wide prior would turn that luck into biases.
+    """
+    classes, doubts = probabilities.shape[1], probabilities * (1 - probabilities)
+    missed = np.bincount(labels, votes, classes) - votes @ probabilities
+    excess = max(0, float(np.sum(missed**2 - votes**2 @ doubts)))
+    measured = min(excess / (np.square(votes @ doubts).sum() + 1e-6), BIAS_DEVIATION**2)
+    return float(np.sqrt((BIAS_DEVIATION**2 + (classes - 1) * measured) / classes))

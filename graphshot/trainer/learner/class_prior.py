@@ -9,7 +9,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from graphshot.trainer.learner.config import Config
-from graphshot.trainer.learner.discriminant import TINY
+from graphshot.trainer.learner.scatter import TINY
 from graphshot.trainer.linear import softmax
 
 MOST_STEP = 7

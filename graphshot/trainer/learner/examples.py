@@ -6,8 +6,12 @@ from typing import Self
 
 import numpy as np
 
+from graphshot.pipeline.collection import chunks
 from graphshot.trainer.baselines import class_means
+from graphshot.trainer.learner.scatter import Scatter
 from graphshot.trainer.splits import balanced_sample
+
+MOST_SCATTER_ROWS = 20_000
 
 
 @dataclass(frozen=True)
@@ -20,7 +24,6 @@ class Examples:
     class_count: int
     rows: np.ndarray
     labels: np.ndarray
-    """Class numbers, or -1 for a row of the pile."""
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -43,14 +46,33 @@ class Examples:
     def seen(self) -> np.ndarray:
         return self.counts > 0
 
+    @property
+    def label_of_each_row(self) -> np.ndarray:
+        """For the whole matrix, with -1 for a row that is not among these."""
+        labels = np.full(len(self.matrix), -1)
+        labels[self.rows] = self.labels
+        return labels
+
     @cached_property
     def means(self) -> np.ndarray:
         """Of shape (classes, width); zero for a class without examples."""
-        labels = np.full(len(self.matrix), -1)
-        labels[self.rows] = self.labels
-        return class_means(self.matrix, labels, self.class_count)
+        return class_means(self.matrix, self.label_of_each_row, self.class_count)
 
     @cached_property
     def centre(self) -> np.ndarray:
         """The mean of the class means, which a large class cannot pull its way."""
         return self.means.sum(axis=0) / max(1, int(self.seen.sum()))
+
+    @cached_property
+    def scatter(self) -> Scatter:
+        sample = self.sample(MOST_SCATTER_ROWS)
+        sample = sample.select(self.counts[sample.labels] > 1)
+        residuals = sample.vectors
+        for part in chunks(len(sample)):
+            residuals[part] -= self.means[sample.labels[part]]
+        return Scatter.of(self.counts, (self.means - self.centre) * self.seen[:, None], residuals)
+
+    @cached_property
+    def scatters(self) -> list[Scatter]:
+        """One for each backbone."""
+        return [*map(self.scatter.columns, self.blocks)]

@@ -8,7 +8,7 @@ import scipy.linalg
 from scipy.sparse import csr_array, vstack
 
 from graphshot.kg.adjacency import nearest_neighbours
-from graphshot.pipeline.collection import unit_length
+from graphshot.pipeline.collection import chunks, unit_length
 from graphshot.trainer.learner.config import Config
 
 FAINT = 0.004
@@ -23,10 +23,16 @@ class Projection:
     axes: np.ndarray
 
     @classmethod
-    def fit(cls, matrix: np.ndarray, blocks: list[slice], class_count: int = 0) -> Self:
-        """scikit-learn's PCA would take longer to import than this takes to run."""
-        rows = np.random.default_rng(0).permutation(len(matrix))[: max(3000, 20 * class_count)]
-        sample = matrix[rows]
+    def fit(
+        cls,
+        matrix: np.ndarray,
+        blocks: list[slice],
+        class_count: int = 0,
+        rows: np.ndarray | None = None,
+    ) -> Self:
+        """Of ``rows``, or of all. scikit-learn's PCA takes longer to import than this to run."""
+        rows = np.random.default_rng(0).permutation(len(matrix) if rows is None else rows)
+        sample = matrix[rows[: max(3000, 20 * class_count)]]
         centre, scale = sample.mean(axis=0), np.ones(matrix.shape[1], dtype=np.float32)
         sample -= centre
         variances = np.einsum("ij,ij->j", sample, sample) / len(sample)
@@ -35,19 +41,13 @@ class Projection:
         sample *= scale
         few = len(sample) < len(centre)
         gram = sample @ sample.T if few else sample.T @ sample
-        most = 400 if len(matrix) < 50_000 else 256  # The rounds keep several copies of the points.
+        most = 400 if len(rows) < 50_000 else 256  # The rounds keep several copies of the points.
         count = min(len(gram), int(np.clip(4 * class_count, 96, most)))
         axes = scipy.linalg.eigh(gram, subset_by_index=(len(gram) - count, len(gram) - 1))[1]
         return cls(centre, scale[:, None] * (unit_length(axes.T @ sample).T if few else axes))
 
     def __call__(self, matrix: np.ndarray) -> np.ndarray:
         return (matrix - self.centre) @ self.axes
-
-
-def chunks(count: int, width: int = 1000) -> list[slice]:
-    """Runs of rows that fit the processor's cache."""
-    step = max(64, 400_000 // width)
-    return [slice(start, start + step) for start in range(0, count, step)]
 
 
 def neighbour_graph(points: np.ndarray, config: Config) -> csr_array:

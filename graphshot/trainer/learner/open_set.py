@@ -1,13 +1,13 @@
 """Files that belong to no class with examples: to a class that has only a name, or to none."""
 
-from dataclasses import replace
 from statistics import NormalDist
 
 import numpy as np
 
 from graphshot.trainer.learner.config import Config
-from graphshot.trainer.learner.discriminant import Scatter, dots, nearness
+from graphshot.trainer.learner.discriminant import nearness
 from graphshot.trainer.learner.examples import Examples
+from graphshot.trainer.learner.scatter import dots
 from graphshot.trainer.learner.scorer import LinearScorer, total
 from graphshot.trainer.linear import NEVER
 
@@ -18,14 +18,14 @@ PRIOR_DEVIATION, PRIOR_COUNT = 0.1, 8
 UNTESTED_THRESHOLD = -0.38
 
 
-def gate(examples: Examples, names: LinearScorer, trust: float, config: Config) -> LinearScorer:
+def gate(examples: Examples, names: LinearScorer, trust: float) -> LinearScorer:
     """Logits for all the classes, in which examples count against a class as readily as for it.
 
     A discriminant cannot serve: it only tells the classes with examples from each other.
     """
     seen = examples.seen
     belief = np.where(seen, trust, 1) * names.scored
-    near = nearness(examples, config).plus(-0.4).times(seen * (2.5 + 8 * (1 - belief)))
+    near = nearness(examples).plus(-0.4).times(seen * (2.5 + 8 * (1 - belief)))
     return total([near, names.times(belief)])
 
 
@@ -37,11 +37,10 @@ def familiarity(examples: Examples, names: LinearScorer, config: Config) -> Line
     it away from every class alike. ``names`` add to it as far as they are trusted.
     """
     counts, width, scorers = examples.counts, len(examples.centre), []
-    parts = Scatter.of_each_backbone(examples, config.ridge)
-    for part, block in zip(parts, examples.blocks, strict=True):
+    for part, block in zip(examples.scatters, examples.blocks, strict=True):
         within, variance, centre = part.variances[0], sum(part.variances), examples.centre[block]
         ridge = config.ridge * variance
-        directions = ridge * replace(part, ridge=ridge).whitened[0]
+        directions = ridge * part.whitened(ridge)[0]
         bias = -directions @ centre - dots(directions, part.offsets) / 2
         bias -= (1 - BACKGROUND) * (1 + centre @ centre) / 2
         # Undoing only part of a mean's error keeps the folds, which have fewer examples, cautious.

@@ -5,12 +5,12 @@ from typing import Self
 
 import numpy as np
 
-from graphshot.pipeline.collection import unit_length
+from graphshot.pipeline.collection import chunks, unit_length
 from graphshot.trainer.learner.calibration import scale_by_agreement
 from graphshot.trainer.learner.config import Config
-from graphshot.trainer.learner.discriminant import TINY, dots
 from graphshot.trainer.learner.examples import Examples
-from graphshot.trainer.learner.file_graph import Projection, chunks
+from graphshot.trainer.learner.file_graph import Projection
+from graphshot.trainer.learner.scatter import TINY, dots
 from graphshot.trainer.learner.scorer import LinearScorer, total
 from graphshot.trainer.learner.transduction import Transduction, transduce
 from graphshot.trainer.linear import softmax

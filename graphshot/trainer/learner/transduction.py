@@ -14,11 +14,11 @@ import numpy as np
 import scipy.linalg
 from scipy.sparse import csr_array, vstack
 
-from graphshot.pipeline.collection import unit_length
+from graphshot.pipeline.collection import chunks, unit_length
 from graphshot.trainer.learner.class_prior import ClassPrior
 from graphshot.trainer.learner.config import Config
-from graphshot.trainer.learner.discriminant import TINY, dots
-from graphshot.trainer.learner.file_graph import FAINT, chunks, neighbour_graph, spread
+from graphshot.trainer.learner.file_graph import FAINT, neighbour_graph, spread
+from graphshot.trainer.learner.scatter import TINY, dots
 from graphshot.trainer.linear import softmax
 
 CANDIDATES = 16
@@ -149,12 +149,18 @@ def transduce(
     return replace(result, overall_bias=prior.update(beliefs, in_pile | (labels >= 0))[1])
 
 
+def candidates(scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each row's few best classes, in no order, and their scores."""
+    count = min(CANDIDATES, scores.shape[1])
+    columns = np.argpartition(scores, -count)[:, -count:].astype("i4")
+    return columns, np.take_along_axis(scores, columns, axis=1).astype(np.float32)
+
+
 def _beliefs(logits: np.ndarray) -> csr_array:
-    count = min(CANDIDATES, logits.shape[1])
-    columns = np.argpartition(logits, -count)[:, -count:]
-    shares = softmax(np.take_along_axis(logits, columns, axis=1).astype(np.float32))
+    columns, best = candidates(logits)
+    shares = softmax(best)
     shares[shares < FAINT] = 0
-    starts = count * np.arange(len(logits) + 1, dtype="i4")
-    beliefs = csr_array((shares.ravel(), columns.ravel().astype("i4"), starts), logits.shape)
+    starts = columns.shape[1] * np.arange(len(logits) + 1, dtype="i4")
+    beliefs = csr_array((shares.ravel(), columns.ravel(), starts), logits.shape)
     beliefs.eliminate_zeros()
     return beliefs

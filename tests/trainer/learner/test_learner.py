@@ -7,7 +7,9 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from graphshot.trainer.learner.discriminant import Scatter
+from graphshot.trainer.learner import Learner
+from graphshot.trainer.learner.labelled import LabelledRows
+from graphshot.trainer.learner.scatter import Scatter
 from graphshot.trainer.metrics import calibration_error
 from graphshot.trainer.model import load_classifier
 from tests.support.blobs import CENTRES, blob_vectors, blobs, collection_of, recall, right
@@ -17,7 +19,7 @@ from tests.support.blobs import CENTRES, blob_vectors, blobs, collection_of, rec
 def test_whitening_equals_its_definition_on_both_sides(rows):
     residuals, offsets = np.split(np.random.default_rng(0).normal(size=(rows + 3, 12)), [rows])
     inverse = np.linalg.inv(residuals.T @ residuals + 0.5 * np.eye(12))
-    directions, trace = Scatter(np.ones(3), offsets, residuals, 0.5).whitened
+    directions, trace = Scatter.of(np.ones(3), offsets, residuals).whitened(0.5)
     assert directions == pytest.approx(offsets @ inverse)
     assert trace == pytest.approx(np.trace(inverse @ residuals.T @ residuals))
 
@@ -112,3 +114,27 @@ def test_any_mix_of_labels_groups_and_copies_gives_probabilities(fit, rows, shot
         assert model.answer(mixed.vectors, mixed.hashes)[0].sum(axis=1) == pytest.approx(
             1, abs=1e-4
         )
+
+
+def test_many_round_classes_are_learned_as_well_as_by_their_means():
+    """Whitening and class biases have only luck to fit here, and must not."""
+    random, labels = np.random.default_rng(0), np.arange(9000) % 150
+    vectors = random.normal(size=(9000, 400)) + 0.22 * random.normal(size=(150, 400))[labels]
+    train = collection_of(vectors[:6000].astype(np.float32), labels[:6000])
+
+    def accuracy(method):
+        model = Learner(method).fit(train, train.labels)
+        answers = np.array(model.classes)[model.probabilities(vectors[6000:]).argmax(axis=1)]
+        return np.mean(answers.astype(int) == labels[6000:])
+
+    assert 0.5 < accuracy("class-mean") < min(0.95, accuracy("auto") + 0.01)
+
+
+def test_a_fit_reads_only_its_own_rows():
+    rows = blobs([30, 30, 30])
+    rows.labels[::2] = ""
+    data = LabelledRows(rows, dict.fromkeys(rows.classes, ""))
+    labelled, pile = data.labelled[::2], np.flatnonzero(data.labels < 0)[::2]
+    part = rows.select(np.union1d(labelled, pile))
+    expected = Learner().fit(part, part.labels).weights
+    assert Learner().fit_rows(data, labelled, pile).weights == pytest.approx(expected, abs=1e-3)

@@ -10,8 +10,8 @@ from graphshot.errors import GraphshotError
 from graphshot.kg.graph import Graph
 from graphshot.kg.words import node_words
 from graphshot.pipeline.backbones import reads_text, text_vectors
-from graphshot.pipeline.collection import block_slices, embed, unit_length
-from graphshot.pipeline.devices import resolve_device
+from graphshot.pipeline.collection import block_slices, chunks, embed, numbered, unit_length
+from graphshot.pipeline.devices import on_each_core, resolve_device
 from graphshot.trainer.linear import softmax
 from graphshot.trainer.papers.transfer.calibration import Calibration
 from graphshot.trainer.papers.transfer.draws import (
@@ -36,7 +36,7 @@ MAX_UNLABELLED = 20_000
 
 @dataclass(frozen=True)
 class Run:
-    """One seed: what may be learned from, and the queries with their rows, classes and groups.
+    """One seed: what may be learned from, and the rows, classes and groups of the queries.
 
     Test classes are numbered from zero, and the training classes come before them.
     """
@@ -44,17 +44,21 @@ class Run:
     split: Split
     learner: TransferLearner
     rows: np.ndarray
-    queries: np.ndarray
     labels: np.ndarray
     groups: np.ndarray
     rehearsal: Callable[[], "Run | None"] = lambda: None
     """A run within the training classes, if there are enough of them."""
 
+    def logits(self, head: LinearHead) -> np.ndarray:
+        """Of the queries, which are read in parts since they may be most of a large set."""
+        parts = [self.rows[part] for part in chunks(len(self.rows), 200)]
+        return np.vstack([*on_each_core(lambda r: head.logits(self.learner.vectors[r]), parts)])
+
     def tally(self, head: LinearHead) -> Tally:
         """With a head of the test classes only, a training class competes with its like only."""
-        answers = head.logits(self.queries).argmax(axis=1) - (len(head.bias) - len(self.split.test))
+        answers = self.logits(head).argmax(axis=1) - (len(head.bias) - len(self.split.test))
         if len(head.bias) == len(self.split.test) and (seen := self.labels < 0).any():
-            logits = self.learner.training_head.logits(self.queries[seen])
+            logits = self.logits(self.learner.training_head)[seen]
             answers[seen] = logits.argmax(axis=1) - len(self.split.train)
         return Tally(answers == self.labels, self.labels, self.groups)
 
@@ -62,7 +66,7 @@ class Run:
         """The ``method``'s head joined to the training classes', with calibrated logits."""
         if trial := self.rehearsal():
             heads = trial.learner.training_head, trial.learner.fit(method)
-            calibration = Calibration.fit(heads, trial.queries, trial.labels)
+            calibration = Calibration.fit(heads, self.learner.vectors[trial.rows], trial.labels)
         else:
             clips = self.learner.vectors[self.learner.labels >= 0]
             calibration = Calibration.guess((self.learner.training_head, head), clips)
@@ -117,8 +121,7 @@ class Experiment:
 
     def numbers(self, classes: tuple[str, ...]) -> np.ndarray:
         """Each row's place among ``classes``, or -1."""
-        number = {name: number for number, name in enumerate(classes)}
-        return np.array([number.get(name, -1) for name in self._classes])[self._labels]
+        return numbered(self._classes, classes)[self._labels]
 
     def names(self, classes: tuple[str, ...]) -> np.ndarray | None:
         """The classes as the backbones' own text encoders read them, when A-KG is made of names."""
@@ -159,7 +162,7 @@ class Experiment:
             problem, self.vectors, drawn.labels, self.groups, seed, device, self._whitenings
         )
         answers = drawn.answers - len(split.train)
-        return Run(split, learner, rows, self.vectors[rows], answers, self.groups[rows])
+        return Run(split, learner, rows, answers, self.groups[rows])
 
     def _rehearse(self, outer: Split, labelled: np.ndarray, seed: int) -> Run | None:
         """A third of the training classes play test classes, and the rest are tested too."""

@@ -10,19 +10,15 @@ from graphshot.trainer.papers.transfer.connectivity import gcn_connectivity, lin
 
 if TYPE_CHECKING:
     from graphshot.trainer.papers.transfer.algorithm import AdaptiveGcn
+    from graphshot.trainer.papers.transfer.experiment import Run
 
 MAX_BARS, FOCUS_CLASSES, SPOKES = 32, 6, 6
 MAX_CONNECTIVITY_NODES = 1_500
 """Each spoke of figure 5 runs the network again, which on a larger graph outlasts training."""
 
 
-def draw_updates(
-    network: "AdaptiveGcn", queries: np.ndarray, labels: np.ndarray
-) -> dict[str, bytes]:
-    """Figures 4 and 5 by file name, for the test classes whose edges changed most.
-
-    ``queries`` are in the space of the network's targets.
-    """
+def draw_updates(run: "Run", network: "AdaptiveGcn") -> dict[str, bytes]:
+    """Figures 4 and 5 by file name, for the test classes whose edges changed most."""
     problem = network.problem
     nodes, test = problem.graph.nodes, slice(problem.known, None)
     before, after = network.history[0][problem.lead], network.history[-1][problem.lead]
@@ -31,8 +27,9 @@ def draw_updates(
     panels = {"Input graph": before, f"After {len(network.history) - 1} updates": after}
     figures = {"graph-updates.png": draw_graph(nodes, panels, focus)}
     if len(nodes) <= MAX_CONNECTIVITY_NODES:
-        label = next(label for label in changed if label in labels)
-        feature = queries[labels == label].mean(axis=0)
+        label = next(label for label in changed if label in run.labels)
+        mean = run.learner.vectors[run.rows[run.labels == label]].mean(axis=0)
+        feature = run.learner.in_space_of(network, mean)
         figures["connectivity.png"] = draw_connectivity(network, label, feature)
     return figures
 

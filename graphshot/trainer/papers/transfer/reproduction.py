@@ -78,13 +78,8 @@ class Reproduction:
         head = run.learner.fit(method)
         is_paper = options.recipe == "paper" and method == experiment.recipe and not options.split
         if seed == 0 and is_paper and head.network:
-            self._save(
-                experiment,
-                draw_updates(
-                    head.network, run.learner.in_space_of(head.network, run.queries), run.labels
-                ),
-            )
-        subsets = subset_tally(head.logits(run.queries), run.labels, run.groups, seed)
+            self._save(experiment, draw_updates(run, head.network))
+        subsets = subset_tally(run.logits(head), run.labels, run.groups, seed)
         return {
             "whole": asdict(run.tally(head).score("")),
             "subsets": asdict(subsets.score("")),

@@ -47,12 +47,11 @@ def train_transfer(experiment: Experiment) -> Outcome:
             if (seed, name) == (0, saved):  # Picking the best seed would use the test items.
                 joint = run.over_all_classes(method, head) if tested is head else tested
     assert network
-    seeds_alike, tested_rows = slice(1 if options.redraws_classes else None), first.labels >= 0
+    seeds_alike = slice(1 if options.redraws_classes else None)
     by_class = {
         name: np.mean([t.by_class(len(first.split.test)) for t in tallies[name][seeds_alike]], 0)
         for name in (ADAPTIVE, FIXED)
     }
-    queries = first.learner.in_space_of(network, first.queries[tested_rows])
     nodes, order = network.problem.graph.nodes, np.arange(len(network.given[0]))
     order = np.roll(order, -network.problem.known)  # A report may draw only the first nodes.
     learned = np.mean(network.history[-1], axis=0)[order][:, order]
@@ -65,7 +64,7 @@ def train_transfer(experiment: Experiment) -> Outcome:
         class_graph=(tuple(nodes[row] for row in order), learned),
         notes=[*_leads(experiment, tallies), *_notes(experiment, first)],
         files={"accuracy-by-class.png": draw_class_accuracy(first.split.test, by_class)}
-        | draw_updates(network, queries, first.labels[tested_rows]),
+        | draw_updates(first, network),
     )
 
 
@@ -115,8 +114,8 @@ def _predictions(experiment: Experiment, run: Run, joint: LinearHead) -> Predict
     """Among the classes that the protocol lets compete."""
     first = 0 if experiment.options.protocol == GENERALISED else len(run.split.train)
     rows = run.labels + len(run.split.train) >= first
-    probabilities = softmax(joint.logits(run.queries[rows])[:, first:])
-    items = experiment.features.select(run.rows[rows])
+    probabilities = softmax(run.logits(LinearHead(joint.weights[first:], joint.bias[first:]))[rows])
+    items = experiment.features.without_vectors().select(run.rows[rows])
     return Predictions(items, run.split.classes[first:], probabilities)
 
 
