@@ -32,7 +32,7 @@ class GraphRequest:
     """Pretraining classes that get no node."""
     descriptions: dict[str, str] = field(default_factory=dict)
     visual_text: bool = True
-    """Whether A-KG reads the names with X-CLIP's text tower too."""
+    """Whether A-KG reads the names with the text towers of X-CLIP and SigLIP too."""
     senses: dict[str, str] = field(default_factory=dict)
     examples: dict[str, list[int]] = field(default_factory=dict)
     """For V-KG: each class's rows of the feature set."""

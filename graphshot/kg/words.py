@@ -12,10 +12,12 @@ from graphshot.pipeline.backbones import text_vectors
 from graphshot.pipeline.collection import unit_length
 from graphshot.pipeline.settings import Settings
 
-VISUAL_TEXT = Settings("xclip")
-"""Its text tower was trained against pictures, so it knows which names look alike."""
-PROMPTS = ("{}", "a video of a person doing {}.")
-"""Every name is read as a thing and as an action. Training finds how much each reading tells."""
+ACTION = "a video of a person doing {}."
+VISUAL_TEXT = (("xclip", "{}"), ("xclip", ACTION), ("siglip", ACTION))
+"""Text towers that were trained against pictures, and so know which names look alike.
+
+Every name is read as a thing and as an action. Training finds how much each reading tells.
+"""
 NEUTRAL_VERB, NEUTRAL_NOUN = "do", "something"
 FUNCTION_WORDS = frozenset(
     {"a", "an", "and", "at", "down", "in", "into", "not", "of", "on", "or", "out", "the", "to"}
@@ -38,9 +40,9 @@ def node_words(name: str, description: str = "") -> tuple[str, str]:
 
 def action_branch(phrases: Sequence[str], sentences: Sequence[str], visual_text: bool) -> Branch:
     views = [sentence_vectors(sentences)]
-    for prompt in PROMPTS if visual_text else ():
-        # All of this encoder's vectors share one strong direction, which says nothing.
-        vectors = text_vectors(VISUAL_TEXT, [prompt.format(phrase) for phrase in phrases])
+    for backbone, prompt in VISUAL_TEXT if visual_text else ():
+        # All of a tower's vectors share one strong direction, which says nothing.
+        vectors = text_vectors(Settings(backbone), [*map(prompt.format, phrases)])
         views.append(unit_length(vectors - vectors.mean(axis=0)))
     return Branch.from_views("a-kg", *views)
 

@@ -7,7 +7,8 @@ import numpy as np
 from graphshot.kg.adjacency import cosine_similarity
 from graphshot.pipeline.collection import unit_length
 from graphshot.trainer.learner.config import Config
-from graphshot.trainer.learner.file_graph import neighbour_graph
+from graphshot.trainer.learner.file_graph import Projection, neighbour_graph
+from graphshot.trainer.learner.transduction import transduce
 from graphshot.trainer.linear import softmax
 
 if TYPE_CHECKING:
@@ -19,6 +20,8 @@ BALANCING_STEPS = 8
 """More steps gain little where the classes are of equal size, and lose where they are not."""
 LOGIT_SCALES = (1.0, 4.0)
 """Of standardised scores, in the first round and the last: early claims are tentative."""
+NAME_SCALE = 2.0
+"""Makes standardised scores about as sharp as the logits of a name."""
 OWN_WEIGHT = 0.2
 """Of a class's own clips beside what the other classes predict for it, by the last round."""
 FIRST_WEIGHT = 0.3
@@ -47,9 +50,9 @@ class ClipGraph:
 
     def __init__(self, points: np.ndarray, classes: int) -> None:
         # A clip has no more neighbours in its class than the class has clips.
-        count = min(NEIGHBOURS, len(points) // classes // 2)
-        self.points, config = points, Config(neighbours=count, mutual_weight=0)
-        self.edges = neighbour_graph(points, config) if count else None
+        self.points, self.neighbours = points, min(NEIGHBOURS, len(points) // classes // 2)
+        config = Config(neighbours=self.neighbours, mutual_weight=0)
+        self.edges = neighbour_graph(points, config) if self.neighbours else None
         self.smoothed = unit_length(self.spread(points))
 
     def spread(self, values: np.ndarray) -> np.ndarray:
@@ -70,18 +73,45 @@ class ClipGraph:
         known classes do. Clips that look alike then move together to the name that fits them best.
         """
         clips, targets = self.smoothed, network.problem.targets
-        first = standardise(clips @ network.directions().T)
+        start = network.directions()
+        first = standardise(clips @ start.T)
         claims = claim(LOGIT_SCALES[0] * first)
         for number, scale in enumerate(np.linspace(*LOGIT_SCALES, ROUNDS).tolist()):
             means = unit_length(claims.T @ clips)
             if number % UPDATE_EVERY == 0:
                 if number:
                     network.update_graphs([cosine_similarity(np.vstack([targets, means]))])
-                directions, links = network.linked_directions()
+                linked = network.linked_directions()
             alike = clips @ means.T
-            # A clip is left out of its own class's mean, or similar names would swap their clips.
-            linked = standardise(clips @ directions.T + (alike * (1 - claims)) @ links.T)
-            scores = (1 - FIRST_WEIGHT) * linked + FIRST_WEIGHT * first
+            scores = _predicted(clips, alike, claims, linked, first)
             scores += OWN_WEIGHT * (number + 1) / ROUNDS * standardise(alike)
             claims = (claims + claim(scale * scores)) / 2
-        return claims
+        points = self.points
+        alike = points @ unit_length(claims.T @ points).T
+        scores = _predicted(points, alike, claims, linked, standardise(points @ start.T))
+        return self._refined(scores) if self.neighbours else claims
+
+    def _refined(self, scores: np.ndarray) -> np.ndarray:
+        """The learner over files draws the borders: it relinks the clips as it learns a metric.
+
+        It also finds the classes' sizes, which the rounds before it took to be equal.
+        """
+        projection = Projection.fit(self.points, [slice(None)], scores.shape[1])
+        points, logits = unit_length(projection(self.points)), NAME_SCALE * standardise(scores)
+        config = Config(neighbours=min(Config.neighbours, self.neighbours))
+        means, unknown = logits.mean(axis=0), np.full(len(points), -1)
+        found = transduce(points, unknown, logits - means, means, config)
+        return softmax(found.logits(slice(None)))
+
+
+def _predicted(
+    clips: np.ndarray,
+    alike: np.ndarray,
+    claims: np.ndarray,
+    linked: tuple[np.ndarray, np.ndarray],
+    first: np.ndarray,
+) -> np.ndarray:
+    """The clips' scores for each class as the other classes predict it."""
+    # A clip is left out of its own class's mean, or similar names would swap their clips.
+    scores = clips @ linked[0].T + (alike * (1 - claims)) @ linked[1].T
+    return (1 - FIRST_WEIGHT) * standardise(scores) + FIRST_WEIGHT * first
