@@ -12,7 +12,8 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_consistent_length, check_is_fitted, validate_data
 
-from graphshot.pipeline.collection import Collection, merge_groups
+from graphshot.pipeline.collection import Collection
+from graphshot.pipeline.groups import merge_groups
 from graphshot.pipeline.media import mostly_videos
 from graphshot.pipeline.settings import UNKNOWN_BACKBONE, Settings
 from graphshot.trainer.learner import Learner, Method, add_classes

@@ -8,6 +8,7 @@ import numpy as np
 
 from graphshot.api.stores import store_url
 from graphshot.errors import GraphshotError
+from graphshot.pipeline.atomic import explaining_write
 from graphshot.pipeline.datasets import Listing, get_dataset
 from graphshot.pipeline.datasets.folder import label_folder
 from graphshot.pipeline.exchange.exporting import write_clips, write_npz, write_parquet
@@ -51,12 +52,8 @@ def export_features(
     chosen = opened.choose(features, dataset)
 
     def export(table: Table) -> None:
-        try:
+        with explaining_write(out):
             WRITERS[suffix](table, out)
-        except OSError as error:
-            raise GraphshotError(
-                f"Cannot write {out}: {error}. Check the path and space."
-            ) from None
 
     opened.read(chosen, export)
     return Export(chosen.name, chosen.items, out)

@@ -1,18 +1,16 @@
 """Building and looking at class graphs."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from graphshot.api.stores import store_url
 from graphshot.api.training.experiment import Experiment
 from graphshot.api.training.options import Recipe, TrainOptions
 from graphshot.errors import GraphshotError
 from graphshot.kg.build import KINDS
 from graphshot.kg.files import write_graph
 from graphshot.kg.graph import Graph
-from graphshot.pipeline.atomic import replacing
+from graphshot.pipeline.atomic import explaining_write, replacing, write_file
 from graphshot.pipeline.spreadsheet import to_csv
 from graphshot.trainer.papers.transfer.options import TransferOptions
 from graphshot.trainer.papers.transfer.splits import require_known
@@ -58,9 +56,10 @@ def build_graph(
         from graphshot.kg import wordnet
 
         chosen = wordnet.choose_senses(source.features.classes, source.senses)
-        _write(target, lambda path: path.write_bytes(to_csv(wordnet.senses_table(chosen))))
+        write_file(target, to_csv(wordnet.senses_table(chosen)))
     elif target:
-        _write(target, lambda path: write_graph(graph, path))
+        with explaining_write(target), replacing(target) as temporary:
+            write_graph(graph, temporary)
     return graph
 
 
@@ -89,18 +88,15 @@ def show_graph(
             picture = wordnet.draw_distances([sense.lemma for sense in senses], distances)
         else:
             picture = draw_graph(graph.nodes, {kg: graph.adjacency}, classes)
-        _write(target, lambda path: path.write_bytes(picture))
+        write_file(target, picture)
     neighbours = {name: graph.neighbours(name) for name in ([node] if node else classes)}
     shown = set(neighbours).union(*neighbours.values())
     meanings = {s.name: f"{s.wnid} {s.lemma}: {s.gloss}" for s in senses if s.name in shown}
     return GraphView(graph, neighbours, meanings)
 
 
-def _open(store: StrPath | None = None, **options: Any) -> Experiment:
-    for name in ("classes", "text_vectors", "senses"):
-        options[name] = options.get(name) and Path(options[name])
-    options["split"] = options.get("split") and str(options["split"])
-    given = TrainOptions(store=store_url(store), **options)
+def _open(**options: Any) -> Experiment:
+    given = TrainOptions.of(**options)
     graphs = set(TransferOptions(kg=given.kg).graphs)
     read = {
         "shots": "v-kg" in graphs,
@@ -116,11 +112,3 @@ def _target(out: StrPath | None, suffixes: tuple[str, ...]) -> Path | None:
     if out and Path(out).suffix.lower() not in suffixes:
         raise GraphshotError(f"Cannot write {out}. Pass --out a {' or '.join(suffixes)} file.")
     return Path(out) if out else None
-
-
-def _write(path: Path, write: Callable[[Path], object]) -> None:
-    try:
-        with replacing(path) as temporary:
-            write(temporary)
-    except OSError as error:
-        raise GraphshotError(f"Cannot write {path}: {error.strerror}. Check the path.") from None

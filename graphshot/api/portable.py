@@ -17,7 +17,7 @@ from torch import Tensor, nn
 
 from graphshot.api.models import open_model
 from graphshot.errors import GraphshotError
-from graphshot.pipeline.atomic import refuse_foreign_files, replacing
+from graphshot.pipeline.atomic import refuse_foreign_files, write_file
 from graphshot.pipeline.backbones import get_backbone
 from graphshot.pipeline.runtime.framed import FramedNetwork
 from graphshot.pipeline.runtime.start import torch_network
@@ -44,9 +44,7 @@ def export_model(model: str | Path | Model, out: str | Path) -> Path:
     graph = _trace(_Whole(opened), clips)
     graph.producer_name, graph.producer_version = "graphshot", __version__
     onnx.helper.set_model_props(graph, _metadata(opened, clips))
-    out.parent.mkdir(parents=True, exist_ok=True)
-    with replacing(out) as temporary:
-        temporary.write_bytes(graph.SerializeToString())
+    write_file(out, graph.SerializeToString())
     return out
 
 

@@ -22,7 +22,7 @@ from graphshot.api.sorting import cut_segments, sort_files
 from graphshot.api.timelines import SCORES, holds_scores, score_rows, write_subtitles
 from graphshot.api.unseen import features_of
 from graphshot.errors import GraphshotError
-from graphshot.pipeline.atomic import refuse_foreign_files, write_together
+from graphshot.pipeline.atomic import refuse_foreign_files, write_file
 from graphshot.pipeline.datasets import Listing, scan
 from graphshot.pipeline.datasets.loose import list_paths
 from graphshot.pipeline.items import Item
@@ -100,7 +100,7 @@ def predict(
                 if scores:
                     rows += chain.from_iterable(map(score_rows, paths, timelines))
     if scores:
-        write_together({Path(scores): to_csv(rows)})
+        write_file(Path(scores), to_csv(rows))
     if subtitles:
         write_subtitles(predictions, Path(subtitles))
     if sort_into:

@@ -3,12 +3,10 @@
 from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any
 
-from graphshot.api.stores import store_url
 from graphshot.api.training.options import Method, Recipe, TrainOptions
 from graphshot.api.training.output import ALWAYS_WRITTEN, REPORT, save_outcome
-from graphshot.errors import GraphshotError
 from graphshot.pipeline.store import Store
 from graphshot.pipeline.store.weights import fetch_weights
 from graphshot.trainer.evaluation.review import class_scores
@@ -69,38 +67,9 @@ def train(
     out: str | Path | None = None,
 ) -> Training:
     """Train and evaluate, as ``graphshot train`` does. With ``out``, save classifier and report."""
-    if method not in (None, *get_args(Method)):
-        raise GraphshotError(
-            f"Unknown method {method!r}. Choose from: {', '.join(get_args(Method))}."
-        )
-    if recipe not in get_args(Recipe):
-        raise GraphshotError(f"Unknown recipe {recipe!r}. Choose default or paper.")
-    if folder := _path(out):
+    options = TrainOptions.of(**locals())
+    if folder := options.out:
         check_folder(folder, ALWAYS_WRITTEN)
-    options = TrainOptions(
-        store=store_url(store),
-        features=features,
-        dataset=dataset and dataset.lower(),
-        root=_path(root),
-        kg=kg,
-        few_shot=few_shot,
-        shots=shots,
-        ways=ways,
-        episodes=episodes,
-        method=method,
-        recipe=recipe,
-        graph_loss=graph_loss,
-        split=str(split) if split else None,
-        seeds=seeds,
-        classes=_path(classes),
-        text_vectors=_path(text_vectors),
-        senses=_path(senses),
-        labels=_path(labels),
-        unlabelled=unlabelled,
-        device=device,
-        broker=broker,
-        out=folder,
-    )
     name = _route(options)
     route = import_module(f"graphshot.api.training.{name}")
     options.allow_only(route.FLAGS, JOBS[name])
@@ -119,10 +88,6 @@ def train(
         next_steps=outcome.next_steps,
         per_class=outcome.per_class or class_scores(outcome.predictions),
     )
-
-
-def _path(value: str | Path | None) -> Path | None:
-    return Path(value) if value else None
 
 
 def _route(options: TrainOptions) -> str:

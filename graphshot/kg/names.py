@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from graphshot.errors import GraphshotError
@@ -62,7 +62,7 @@ def spelling(name: str) -> str:
     )
 
 
-def as_spelled(listed: dict[str, str], labels: Iterable[str]) -> dict[str, str]:
+def as_spelled(listed: Mapping[str, str], labels: Iterable[str]) -> dict[str, str]:
     """A listed ``ride bike`` means the label ``03-ride bike``."""
     plain = {spelling(LEADING_INDEX.sub("", one)): one for one in labels if one not in listed}
     return {plain.pop(spelling(name), name): description for name, description in listed.items()}

@@ -3,7 +3,7 @@
 import io
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -20,10 +20,10 @@ FOCUS, CLASS, EXTRA = "#b3261e", "#111111", "#666666"
 EDGE_COLOURS = "viridis_r"
 
 
-def new_figure(width: float, height: float) -> "Figure":
+def new_figure(width: float, height: float, **options: Any) -> "Figure":
     from matplotlib.figure import Figure
 
-    return Figure(figsize=(width, height))
+    return Figure(figsize=(width, height), **options)
 
 
 def to_png(figure: "Figure") -> bytes:

@@ -24,6 +24,21 @@ def replacing(path: Path) -> Iterator[Path]:
         temporary.unlink(missing_ok=True)
 
 
+@contextmanager
+def explaining_write(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise GraphshotError(
+            f"Cannot write {path}: {error.strerror or error}. Check the path and space."
+        ) from None
+
+
+def write_file(path: Path, data: bytes) -> None:
+    with explaining_write(path):
+        write_together({path: data})
+
+
 def write_together(files: Mapping[Path, bytes]) -> None:
     """Replace no file until all are on disk, so that a full disk changes nothing. Keeps order."""
     with ExitStack() as stack:

@@ -1,6 +1,6 @@
 """A feature set in memory: each row is a span of a file's content, with its vector."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from itertools import accumulate, pairwise, product
 from typing import Self
@@ -106,21 +106,3 @@ def embed(vectors: np.ndarray, widths: tuple[int, ...], in_place: bool = False) 
     for rows, block in product(chunks(len(vectors)), block_slices(widths)):
         unit_length(vectors[rows, block], out=embedded[rows, block])
     return embedded
-
-
-def merge_groups(groups: Sequence[str], hashes: Sequence[str]) -> list[str]:
-    """Join the groups that share a file's bytes. An item without a group gets its hash as one."""
-    own = [group or digest for group, digest in zip(groups, hashes, strict=True)]
-    if len(set(zip(own, hashes, strict=True))) == len(set(hashes)):
-        return own  # Nothing to join, and so no need to wait for SciPy's import.
-    from scipy.sparse import coo_array
-    from scipy.sparse.csgraph import connected_components
-
-    names, group = np.unique(own, return_inverse=True)
-    _, first, content = np.unique(hashes, return_index=True, return_inverse=True)
-    edges = coo_array((np.ones(len(own)), (group, group[first[content]])), (len(names),) * 2)
-    component = connected_components(edges, directed=False)[1]
-    # A joined group takes its first given name, so that it does not pass for a default one.
-    ranked = np.argsort(~np.isin(names, groups), kind="stable")
-    leaders = ranked[np.unique(component[ranked], return_index=True)[1]]
-    return names[leaders[component[group]]].tolist()

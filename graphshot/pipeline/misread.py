@@ -16,6 +16,13 @@ from graphshot.pipeline.metadata import JPEG, hdr_transfer, is_deep_colour_png
 from graphshot.pipeline.sources import decoder_errors, holds_image
 from graphshot.pipeline.video import framer, reader
 from graphshot.pipeline.video.clock import find_jumps
+from graphshot.pipeline.video.container import (
+    alpha_decoder,
+    check_whole,
+    main_stream,
+    open_container,
+    video_streams,
+)
 
 ROUNDING_LEVELS = 2
 FRAMES_COMPARED = 16
@@ -63,20 +70,20 @@ def _as_released(image: Image.Image) -> Image.Image:
 
 
 def _video_was_misread(path: Path) -> bool:
-    reader.check_whole(path)
-    with reader.open_container(path) as container:
-        stream = reader.main_stream(container)
+    check_whole(path)
+    with open_container(path) as container:
+        stream = main_stream(container)
         codec = stream.codec_context
-        if stream is not reader.video_streams(container)[0]:
+        if stream is not video_streams(container)[0]:
             return True
         if _has_other_colours(codec):  # Some codecs keep their tags in the frames alone.
-            with reader.open_container(path) as again:
-                if any(map(_has_other_colours, islice(again.decode(reader.main_stream(again)), 1))):
+            with open_container(path) as again:
+                if any(map(_has_other_colours, islice(again.decode(main_stream(again)), 1))):
                     return True
         if _clock_jumps(stream):
             return True
         unusual = codec.format and framer.may_need_repainting(codec.format)
-        if not (unusual or reader.alpha_decoder(stream)):
+        if not (unusual or alpha_decoder(stream)):
             return False
     with reader.open_video(path) as video:
         numbers = range(0, len(video.times), 1 + len(video.times) // FRAMES_COMPARED)

@@ -9,9 +9,10 @@ from PIL import Image
 from graphshot.errors import BadFileError
 from graphshot.kg.adjacency import nearest_neighbours
 from graphshot.pipeline.collection import Collection, unit_length
+from graphshot.pipeline.groups import components, equal_rows
 from graphshot.pipeline.media import is_image
 from graphshot.pipeline.thumbnails import thumbnail
-from graphshot.trainer.related import class_spreads, components, equal_rows
+from graphshot.trainer.related import class_spreads
 from graphshot.trainer.sketch import NEIGHBOURS, Neighbours, Sketch
 
 RATIO = 0.2

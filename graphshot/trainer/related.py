@@ -11,6 +11,7 @@ import numpy as np
 
 from graphshot.kg.adjacency import nearest_neighbours
 from graphshot.pipeline.collection import numbered, rows_by_number
+from graphshot.pipeline.groups import Links, components, equal_rows, leaders
 from graphshot.trainer.baselines import class_means
 from graphshot.trainer.sketch import Sketch
 
@@ -26,8 +27,6 @@ LARGE, DENSE, IN_ORDER = 12, 0.09, 0.8
 """A large group is one source if its files lie densely, or resemble their neighbours by name."""
 CLASSMATES, FEWEST_CLASSMATES = 48, 4
 NUMBERED = re.compile(r"\d+[^\d/]*(\.\w+)$")
-
-Links = tuple[np.ndarray, np.ndarray]
 
 
 def find_groups(sketch: Sketch, labels: np.ndarray, copies: np.ndarray | None = None) -> np.ndarray:
@@ -49,26 +48,8 @@ def find_groups(sketch: Sketch, labels: np.ndarray, copies: np.ndarray | None = 
             cosines, nearest = (column[:, 0] for column in found)
             near = 1 - cosines < limits[nearest]
             links.append((pile[near], rows[nearest[near]]))
-    component = components(len(labels), *links)
-    order = np.argsort(~given, kind="stable")  # A component takes a given group's name if it can.
-    leaders = order[np.unique(component[order], return_index=True)[1]]
-    return np.where(given, collection.groups, collection.groups[leaders[component]])
-
-
-def components(count: int, *links: Links) -> np.ndarray:
-    """A number for each of ``count`` rows, the same for those that ``links`` connect."""
-    from scipy.sparse import coo_array
-    from scipy.sparse.csgraph import connected_components
-
-    ends: np.ndarray = np.concatenate(links, axis=1)
-    graph = coo_array((np.ones(ends.shape[1]), ends), shape=(count, count))
-    return connected_components(graph, directed=False)[1]
-
-
-def equal_rows(keys: np.ndarray) -> Links:
-    """Each row, and the first with its key."""
-    _, first, inverse = np.unique(keys, return_index=True, return_inverse=True)
-    return np.arange(len(keys)), first[inverse]
+    joined = collection.groups[leaders(components(len(labels), *links), given)]
+    return np.where(given, collection.groups, joined)
 
 
 def class_spreads(points: np.ndarray, classes: np.ndarray) -> np.ndarray:

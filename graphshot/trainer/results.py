@@ -132,6 +132,10 @@ class Gallery:
     sets: dict[str, list[Card]]
     """By heading, which is "" for a single plain list."""
 
+    @classmethod
+    def of(cls, key: str, title: str, text: str, root: str, cards: list[Card]) -> Self:
+        return cls(key, title, text, root, {"": cards} if cards else {})
+
 
 @dataclass(frozen=True)
 class Outcome:

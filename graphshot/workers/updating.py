@@ -16,6 +16,7 @@ from graphshot.pipeline.store import FeatureSet, Store
 from graphshot.pipeline.store.checks import DamagedError
 from graphshot.pipeline.store.weights import share_weights
 from graphshot.pipeline.update import Update
+from graphshot.wording import count, some
 from graphshot.workers.coordinator import Coordinator, Work
 from graphshot.workers.executor import Executor
 from graphshot.workers.local import LocalExecutor
@@ -57,7 +58,7 @@ def run_update(
     def complete(todo: list[Item]) -> FeatureSet | None:
         if damaged := sum(item.key in update.plan.damaged for item in todo):
             log.warning(
-                "The stored vectors of %s are damaged; computing them again", _files(damaged)
+                "The stored vectors of %s are damaged; computing them again", count(damaged, "file")
             )
         if todo:
             update.computed.update(item.key for item in todo)
@@ -75,7 +76,7 @@ def run_update(
         published = complete(update.plan.pending)
     if published and update.left:
         fate = "are pruned" if prune else "are kept until `extract --prune`"
-        left = f"{_files(len(update.left))} left {published.name} or changed"
+        left = f"{count(len(update.left), 'file')} left {published.name} or changed"
         log.warning("%s: %s. Their vectors %s.", left, _summarise(update.left), fate)
     return published, work
 
@@ -104,18 +105,11 @@ def follow_folder(store: Store, chosen: FeatureSet, device: str, broker: str | N
         raise GraphshotError(f"No file in {chosen.root} can be read. `graphshot extract` says why.")
     if failed := len(update.plan.failed) + len(work.unreadable) + len(update.listing.unreadable):
         log.warning(
-            "Left out %s that cannot be read. `graphshot extract` says why.", _files(failed)
+            "Left out %s that cannot be read. `graphshot extract` says why.", count(failed, "file")
         )
-
-
-def _files(count: int) -> str:
-    return f"{count:,} file{'' if count == 1 else 's'}"
 
 
 def _summarise(paths: list[str], most: int = 8) -> str:
     """Name a few files, or the folders of many."""
-    if len(paths) <= most:
-        return ", ".join(paths)
-    folders = Counter(PurePosixPath(path).parent for path in paths)
-    named = ", ".join(f"{count:,} in {folder}/" for folder, count in folders.most_common(most))
-    return named + (", and more" if len(folders) > most else "")
+    folders = Counter(PurePosixPath(path).parent for path in paths).most_common()
+    return some([f"{n:,} in {folder}/" for folder, n in folders] if paths[most:] else paths, most)

@@ -6,8 +6,8 @@ from collections import Counter
 import pytest
 
 from graphshot.errors import GraphshotError
-from graphshot.pipeline.collection import merge_groups
 from graphshot.pipeline.datasets import scan
+from graphshot.pipeline.groups import merge_groups
 from graphshot.pipeline.lists import read_table
 
 

@@ -12,6 +12,7 @@ from graphshot.pipeline.samples import open_samples
 from graphshot.pipeline.settings import Settings
 from graphshot.pipeline.video import reader
 from graphshot.pipeline.video.clips import plan_clips
+from graphshot.pipeline.video.container import OPEN
 from tests.support import media
 from tests.support.plugin import BRIGHTNESS, PIXELS
 
@@ -271,7 +272,7 @@ def test_the_odd_videos(sample_data):
             with pytest.raises(BadFileError, match="no video stream"):
                 clips_of(path)
             continue
-        with av.open(path, **reader.OPEN) as container:
+        with av.open(path, **OPEN) as container:
             frames = sum(1 for _ in container.decode(video=0))
         clips, _ = clips_of(path, fps=None)
         assert len(clips) == -(-frames // 8), path.name

@@ -12,7 +12,7 @@ from graphshot.pipeline.labels.gather import Gathered
 from graphshot.pipeline.labels.labels import NO, UNKNOWN, YES
 from graphshot.pipeline.spreadsheet import to_csv
 from graphshot.trainer.duplicates import find_duplicates
-from graphshot.trainer.evaluation.verdict import NEAR_CHANCE, WEAK, count
+from graphshot.trainer.evaluation.verdict import NEAR_CHANCE, WEAK
 from graphshot.trainer.independent.calibration import expected_precision_recall
 from graphshot.trainer.independent.evaluation import HeldOut
 from graphshot.trainer.independent.learning import Fit, learn_independent
@@ -21,7 +21,7 @@ from graphshot.trainer.metrics import calibration_error
 from graphshot.trainer.related import find_groups
 from graphshot.trainer.results import Card, Gallery, Outcome
 from graphshot.trainer.sketch import Sketch
-from graphshot.wording import some
+from graphshot.wording import count, some
 
 FLAGS = {"features", "dataset", "classes", "labels", "unlabelled", "device", "broker"}
 RANKED, MOST_SHOWN = "ranked.csv", 18
@@ -145,7 +145,7 @@ def _mistakes(test: HeldOut, files: Collection, classes: np.ndarray) -> Gallery:
         path = str(files.paths[test.rows[row]])
         cards.append(Card(path, f"Labelled {some(own) if own else 'with no class'}", warning))
     text = "The surest mistakes in the test come first. Some may be mistakes in the labels."
-    return Gallery("mistakes", "Mistakes", text, files.root, {"": cards} if cards else {})
+    return Gallery.of("mistakes", "Mistakes", text, files.root, cards)
 
 
 def _files_to_label(
@@ -194,7 +194,7 @@ def _ranked(outcome: Outcome, fit: Fit, pile: Collection, logits: np.ndarray) ->
     def gallery(key: str, title: str, text: str, start: int) -> Gallery:
         ranks = range(start, min(len(paths), start + MOST_SHOWN))
         cards = [Card(paths[rank], f"Number {rank + 1:,}, {scores[rank]:.0%}") for rank in ranks]
-        return Gallery(key, title, text, pile.root, {"": cards})
+        return Gallery.of(key, title, text, pile.root, cards)
 
     first = gallery("found", "Likeliest files", f"The first rows of {RANKED}.", 0)
     text = "If the class does not end about here, move the threshold."

@@ -9,10 +9,10 @@ from graphshot.pipeline.collection import Collection
 from graphshot.pipeline.labels.gather import Gathered
 from graphshot.pipeline.spreadsheet import to_csv
 from graphshot.trainer.evaluation.review import wrong_labels
-from graphshot.trainer.evaluation.verdict import count
 from graphshot.trainer.learner.advice import best_answers, choose_to_label
 from graphshot.trainer.model import Model
 from graphshot.trainer.results import Card, Gallery, Predictions
+from graphshot.wording import count
 
 LABEL_NEXT, CHECK_LABELS, DUPLICATES = "label-next.csv", "check-labels.csv", "duplicates.csv"
 SUGGESTIONS = 50
@@ -53,9 +53,7 @@ def label_next(found: Gathered, guesses: dict[int, Any]) -> FileList:
     return FileList(
         LABEL_NEXT,
         found.label_next(guesses),
-        Gallery(
-            "label-next", "Label these next", text, collection.root, {"": cards} if cards else {}
-        ),
+        Gallery.of("label-next", "Label these next", text, collection.root, cards),
         f"Label more files with `graphshot label`. Or fill in {LABEL_NEXT}, save it elsewhere, "
         "and pass it with --labels.",
     )
@@ -68,7 +66,7 @@ def labels_to_check(held_out: Predictions | None) -> FileList:
     return FileList(
         CHECK_LABELS,
         to_csv([("path", "label", "suggested", "score"), *lines]),
-        Gallery("suspects", "Likely wrong labels", text, root, {"": cards} if cards else {}),
+        Gallery.of("suspects", "Likely wrong labels", text, root, cards),
         f"Check {count(len(lines), 'label')} that may be wrong, listed in {CHECK_LABELS}.",
     )
 

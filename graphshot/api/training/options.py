@@ -4,12 +4,14 @@ import os
 from collections.abc import Container
 from dataclasses import dataclass, fields
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal, Self, get_args
 
+from graphshot.api.stores import store_url
 from graphshot.errors import GraphshotError
 
 Method = Literal["adaptive-gcn", "gcn", "gnn", "class-mean", "ridge", "auto"]
 Recipe = Literal["default", "paper"]
+PATHS = ("root", "classes", "text_vectors", "senses", "labels", "out")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -38,6 +40,19 @@ class TrainOptions:
     device: str = "auto"
     broker: str | None = None
     out: Path | None = None
+
+    @classmethod
+    def of(cls, store: str | Path | None = None, **given: Any) -> Self:
+        """From arguments as a caller passes them, with text for paths."""
+        for name, kind in {"method": Method, "recipe": Recipe}.items():
+            if given.get(name) not in (None, *get_args(kind)):
+                choices = ", ".join(get_args(kind))
+                raise GraphshotError(f"Unknown {name} {given[name]!r}. Choose from: {choices}.")
+        forms: dict[str, Any] = dict.fromkeys(PATHS, Path) | {"split": str, "dataset": str.lower}
+        given |= {
+            name: form(given[name]) if given.get(name) else None for name, form in forms.items()
+        }
+        return cls(store=store_url(store), **given)
 
     def given(self) -> dict[str, str]:
         """The options that were set, each with its flag as the user wrote it."""

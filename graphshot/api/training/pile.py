@@ -9,12 +9,12 @@ from graphshot.errors import GraphshotError
 from graphshot.pipeline.labels.gather import Gathered
 from graphshot.pipeline.spreadsheet import to_csv
 from graphshot.trainer.evaluation.trials import Task
-from graphshot.trainer.evaluation.verdict import count
 from graphshot.trainer.learner import advice
 from graphshot.trainer.model import Model, load_classifier
 from graphshot.trainer.model_folder import RESULTS
 from graphshot.trainer.results import Card, Gallery, Outcome
 from graphshot.trainer.splits import balanced_sample
+from graphshot.wording import count
 
 PROPOSED = "proposed-groups.csv"
 MOST_ASKED = 20_000

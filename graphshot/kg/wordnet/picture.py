@@ -5,19 +5,18 @@ from typing import Any
 
 import numpy as np
 
-from graphshot.kg.picture import to_png
+from graphshot.kg.picture import new_figure, to_png
 
 MAX_LABELS = 120
 
 
 def draw_distances(names: Sequence[str], distances: np.ndarray) -> bytes:
     """A PNG of the distance matrix, with related classes together, and of its histogram."""
-    from matplotlib.figure import Figure
     from scipy.cluster.hierarchy import leaves_list, linkage
 
     pairs = distances[np.triu_indices(len(names), 1)]
     order = leaves_list(linkage(pairs, "average")) if len(names) > 2 else np.arange(len(names))
-    figure = Figure(figsize=(14, 11), layout="constrained")
+    figure = new_figure(14, 11, layout="constrained")
     axes = figure.subplot_mosaic([["matrix", "counts"], ["matrix", "."]], width_ratios=[4, 1])
     image = axes["matrix"].imshow(distances[np.ix_(order, order)], cmap="viridis_r")
     figure.colorbar(image, shrink=0.4, label="Edges on the shortest path")

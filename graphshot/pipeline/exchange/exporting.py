@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from graphshot.pipeline.atomic import refuse_foreign_files, replacing, write_together
+from graphshot.pipeline.atomic import refuse_foreign_files, replacing, write_file
 from graphshot.pipeline.store.checks import checksum
 from graphshot.pipeline.store.rows import blocks_of
 from graphshot.pipeline.store.table import Table
@@ -70,7 +70,7 @@ def write_clips(table: Table, folder: Path) -> None:
     written, rows = _claim(folder, names), np.arange(len(stems))
     # The index goes first, so that what an interrupted export leaves is known to be ours.
     index = _provenance(table) | {"checksums": written}
-    write_together({folder / INDEX: json.dumps(index).encode()})
+    write_file(folder / INDEX, json.dumps(index).encode())
     for block in blocks_of(table.counts, sum(table.description.widths)):
         items = table.read(rows[block]).by_item()
         for stem, (clips, times) in zip(stems[block], items, strict=True):
@@ -81,7 +81,7 @@ def write_clips(table: Table, folder: Path) -> None:
                 (folder / name).write_bytes(data.getvalue())
                 written[name] = checksum(data.getvalue())
     index |= columns | {"files": names[::2]}
-    write_together({folder / INDEX: json.dumps(index).encode()})
+    write_file(folder / INDEX, json.dumps(index).encode())
 
 
 def _claim(folder: Path, names: list[str]) -> dict[str, int | None]:

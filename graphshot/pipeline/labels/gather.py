@@ -9,7 +9,8 @@ from pathlib import Path
 import numpy as np
 
 from graphshot.errors import BadFileError, GraphshotError
-from graphshot.pipeline.collection import Collection, merge_groups
+from graphshot.pipeline.collection import Collection
+from graphshot.pipeline.groups import merge_groups
 from graphshot.pipeline.labels.exports import read_sheets
 from graphshot.pipeline.labels.folders import folders_that_are_no_classes
 from graphshot.pipeline.labels.journal import Journal

@@ -5,7 +5,7 @@ from dataclasses import asdict
 
 import numpy as np
 
-from graphshot.pipeline.collection import merge_groups
+from graphshot.pipeline.groups import merge_groups
 from graphshot.pipeline.items import Item
 from graphshot.pipeline.store.arrays import Matrix, encode_array
 from graphshot.pipeline.store.checks import checksum, group_metadata, row_checksums

@@ -1,6 +1,5 @@
 """When a video's frames are shown, and decoding only those that are wanted."""
 
-import io
 from collections.abc import Callable, Container, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from itertools import islice
@@ -13,11 +12,16 @@ from av.video.reformatter import VideoReformatter
 
 from graphshot.errors import BadFileError
 from graphshot.pipeline.framing import Framing
-from graphshot.pipeline.sources import CUT_OFF, File, decoder_errors, open_file
+from graphshot.pipeline.sources import CUT_OFF, File, decoder_errors
 from graphshot.pipeline.video.clock import find_jumps, frame_times
+from graphshot.pipeline.video.container import (
+    alpha_decoder,
+    check_whole,
+    main_stream,
+    open_container,
+)
 from graphshot.pipeline.video.framer import Framer
 from graphshot.pipeline.video.hardware import CPU_ONLY, EXACT_CODECS, Accelerator
-from graphshot.pipeline.video.truncation import is_cut_off
 
 MAX_HOURS = 24
 MAX_FRAME_PIXELS = 8192 * 8192
@@ -27,25 +31,10 @@ SCALED_PIXELS = 34_000_000  # At once on a device: sixteen frames of 1080p.
 SEEK_AFTER_FRAMES = 16
 PROGRESSIVE = 1  # FFmpeg's field order; 0 is unknown.
 
-# Playlists and concat lists are formats too, and would open other files or URLs.
-FORMATS = (
-    "mov,matroska,avi,mpeg,mpegts,mpegvideo,flv,asf,ogg,gif,h264,hevc,m4v,mxf,dv,yuv4mpegpipe,"
-    "rm,ivf,nut,wtv,dhav,mjpeg,mpjpeg,jpeg_pipe"
-)
-AUDIO_FORMATS = "mp3,wav,flac,aac"
-OPEN: dict[str, Any] = {
-    "options": {
-        "format_whitelist": f"{FORMATS},{AUDIO_FORMATS}",
-        "protocol_whitelist": "file",
-        "resync_size": str(2**30),  # A recorder may leave a transport stream's spare room empty.
-    },
-    **({"metadata_errors": "ignore"} if int(av.__version__.partition(".")[0]) < 19 else {}),
-}
 UNREADABLE = "not a readable video or image"
 NO_FRAME = "the file holds no frame that can be decoded"
 # Broadcast formats, whose clock may be reset. In the others a gap is a frame that stays up.
 RESETTING_FORMATS = ("mpegts", "mpeg", "flv", "ogg", "wtv", "dhav")
-ALPHA_DECODERS = {"vp8": "libvpx", "vp9": "libvpx-vp9"}  # FFmpeg's own drop WebM's transparency.
 
 
 @contextmanager
@@ -63,45 +52,10 @@ def open_video(
         yield video
 
 
-def open_container(file: File, hardware: HWAccel | None = None) -> av.container.InputContainer:
-    source = io.BytesIO(file) if isinstance(file, bytes) else f"file:{file.absolute()}"
-    return av.open(source, "r", hwaccel=hardware, **OPEN)
-
-
-def check_whole(file: File, pulse: Callable[[], None] = lambda: None) -> None:
-    with open_file(file) as stream:
-        if is_cut_off(stream, lambda: open_container(file), pulse):
-            raise BadFileError(CUT_OFF)
-
-
 def check_duration(seconds: float) -> float:
     if seconds > MAX_HOURS * 3600:
         raise BadFileError(f"longer than the limit of {MAX_HOURS} hours; split it")
     return float(seconds)
-
-
-def video_streams(container: av.container.InputContainer) -> list[av.VideoStream]:
-    cover = av.stream.Disposition.attached_pic
-    return [stream for stream in container.streams.video if not stream.disposition & cover]
-
-
-def main_stream(container: av.container.InputContainer) -> av.VideoStream:
-    """The one that a player shows: a moving picture, marked as the default, else the largest."""
-
-    def rank(stream: av.VideoStream) -> tuple[bool, bool, int]:
-        default = bool(stream.disposition & av.stream.Disposition.default)
-        return stream.frames != 1, default, stream.codec_context.width * stream.codec_context.height
-
-    if not (streams := video_streams(container)):
-        raise BadFileError("the file has no video stream")
-    if not (streams := [stream for stream in streams if stream.codec_context]):
-        raise BadFileError("its codec is not supported; convert it to H.264")
-    return max(streams, key=rank)
-
-
-def alpha_decoder(stream: av.VideoStream) -> str | None:
-    transparent = "1" in (stream.metadata.get("alpha_mode"), stream.metadata.get("ALPHA_MODE"))
-    return ALPHA_DECODERS.get(stream.codec_context.name) if transparent else None
 
 
 class Video:

@@ -9,17 +9,13 @@ from graphshot.trainer.evaluation.review import class_scores, overconfident_clas
 from graphshot.trainer.evaluation.trials import NAMES_ONLY, WITHOUT_PILE, Task
 from graphshot.trainer.metrics import calibration_error, score_items
 from graphshot.trainer.results import Predictions, Score
-from graphshot.wording import some
+from graphshot.wording import count, some
 
 NEAR_CHANCE = 0.25
 """The part of the way from guessing to perfection below which a classifier is of little use."""
 WIDE, WEAK, UNEVEN = 10, 80, 5
 """In percent: an interval's arm, a class's recall, and the gap between two kinds of accuracy."""
 MOST_NAMED = 4
-
-
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def _is_near_chance(score: Score, chance: float) -> bool:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 import numpy as np
 
 from graphshot.errors import GraphshotError
-from graphshot.kg.names import class_phrase
+from graphshot.kg.names import as_spelled, class_phrase
 from graphshot.kg.text import sentence_vectors
 from graphshot.pipeline.backbones import Head, pretraining_head, reads_text, text_vectors
 from graphshot.pipeline.collection import block_slices, unit_length
@@ -61,17 +61,7 @@ def name_scorers(
 def add_classes(labels: Iterable[str], listed: Mapping[str, str]) -> dict[str, str]:
     """The labels and the listed classes, with descriptions. ``Brush hair`` means ``brush_hair``."""
     classes = dict.fromkeys(labels, "")
-    spellings = {_spelling(label): label for label in classes if label not in listed}
-    for name, description in listed.items():
-        classes[name if name in classes else spellings.pop(_spelling(name), name)] = description
-    return dict(sorted(classes.items()))
-
-
-def _spelling(name: str) -> str:
-    try:
-        return class_phrase(name).replace(" ", "")
-    except GraphshotError:
-        return name.casefold().lstrip("0")  # Spreadsheets drop the zeros of 007.
+    return dict(sorted((classes | as_spelled(listed, classes)).items()))
 
 
 def _read(texts: Sequence[Sequence[str]], vague: Sequence[str], settings: Settings) -> np.ndarray:

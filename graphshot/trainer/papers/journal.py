@@ -5,7 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from graphshot.pipeline.atomic import replacing
+from graphshot.pipeline.atomic import write_file
 
 
 class Journal:
@@ -17,6 +17,5 @@ class Journal:
         """The JSON value saved under ``key``, computed first if there is none."""
         if key not in self._results:
             self._results[key] = json.loads(json.dumps(compute()))
-            with replacing(self.path) as temporary:
-                temporary.write_text(json.dumps(self._results))
+            write_file(self.path, json.dumps(self._results).encode())
         return self._results[key]

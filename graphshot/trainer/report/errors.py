@@ -50,4 +50,4 @@ def mistakes(held_out: Predictions, shown: set[str]) -> Gallery:
         if items.paths[row] not in shown
     ]
     text = "Files that the classifier got wrong in the test, the surest answers first."
-    return Gallery("mistakes", "Mistakes", text, items.root, {"": cards} if cards else {})
+    return Gallery.of("mistakes", "Mistakes", text, items.root, cards)

@@ -14,6 +14,7 @@ from tqdm import tqdm
 
 from graphshot.errors import BadFileError, GraphshotError
 from graphshot.kg import wordnet
+from graphshot.pipeline.atomic import write_file
 from graphshot.pipeline.backbones.models.conv4 import BACKBONE
 from graphshot.pipeline.collection import Collection, unit_length
 from graphshot.pipeline.datasets import scan
@@ -25,7 +26,7 @@ from graphshot.pipeline.networks.conv4 import SIDE, WIDTH, Conv4
 from graphshot.trainer.papers.episodic.baselines import class_means
 from graphshot.trainer.papers.episodic.end_to_end import train_end_to_end
 from graphshot.trainer.papers.episodic.gnn import scorer, training_pool
-from graphshot.trainer.papers.episodic.loop import ResumeFile, writing
+from graphshot.trainer.papers.episodic.loop import ResumeFile
 from graphshot.trainer.papers.episodic.losses import Objective
 from graphshot.trainer.papers.episodic.options import ALPHA, EPISODES, check_graph_loss
 from graphshot.trainer.papers.episodic.pixels import encode
@@ -109,9 +110,8 @@ def train_encoder(
     else:
         labels = torch.from_numpy(np.searchsorted(pool.classes, pool.labels[rows]))
         encoder = pretrain(images[rows], labels, epochs, device, checkpoint(learned_from))
-    with writing(out) as file:
-        weights = {name: value.cpu().contiguous() for name, value in encoder.state_dict().items()}
-        file.write(safetensors.torch.save(weights))
+    weights = {name: value.cpu().contiguous() for name, value in encoder.state_dict().items()}
+    write_file(out, safetensors.torch.save(weights))
 
     vectors = _held_out_vectors(encoder, images, benchmark, device)
     scorers = {"gnn": scorer(network, vectors)} if network else {}

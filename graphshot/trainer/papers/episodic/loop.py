@@ -1,12 +1,12 @@
 """The training loop that every network here shares, with checkpoints."""
 
+import io
 import logging
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import BinaryIO
 
 import torch
 from torch import Tensor, nn
@@ -14,7 +14,7 @@ from torch.optim import Optimizer
 from tqdm import tqdm
 
 from graphshot.errors import GraphshotError
-from graphshot.pipeline.atomic import replacing
+from graphshot.pipeline.atomic import write_file
 from graphshot.pipeline.devices import multiplies_bfloat16
 
 log = logging.getLogger(__name__)
@@ -31,8 +31,8 @@ class ResumeFile:
     """Describes the run, so that another one cannot resume from this file."""
 
     def save(self, parts: Sequence[nn.Module | Optimizer], step: int) -> None:
-        with writing(self.path) as file:
-            torch.save((self.run, step, [part.state_dict() for part in parts]), file)
+        torch.save((self.run, step, [part.state_dict() for part in parts]), data := io.BytesIO())
+        write_file(self.path, data.getvalue())
 
     def restore(self, parts: Sequence[nn.Module | Optimizer]) -> int:
         """Load the file if there is one, and return the next step."""
@@ -50,15 +50,6 @@ class ResumeFile:
         for part, state in zip(parts, states, strict=True):
             part.load_state_dict(state)
         return step
-
-
-@contextmanager
-def writing(path: Path) -> Iterator[BinaryIO]:
-    try:
-        with replacing(path) as temporary, temporary.open("wb") as file:
-            yield file
-    except (OSError, RuntimeError) as error:  # torch.save reports a full disk as the second.
-        raise GraphshotError(f"Cannot write {path}: {error}. Check the path and space.") from None
 
 
 @contextmanager

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from graphshot.errors import BadFileError
-from graphshot.kg.picture import node_label, to_png
+from graphshot.kg.picture import new_figure, node_label, to_png
 from graphshot.pipeline.collection import Collection
 from graphshot.trainer.papers.episodic.episodes import Episodes, Scorer, predict
 
@@ -21,8 +21,6 @@ def draw_examples(scorer: Scorer, episodes: Episodes, items: Collection) -> byte
     """A PNG of the first right and the first wrong answers, if the files are at hand."""
     if not items.root:
         return None
-    from matplotlib.figure import Figure
-
     from graphshot.pipeline.thumbnails import thumbnail
 
     names = [node_label(name) for name in items.classes]
@@ -35,7 +33,7 @@ def draw_examples(scorer: Scorer, episodes: Episodes, items: Collection) -> byte
         for row in np.flatnonzero((chosen == answers) == hit)[:EXAMPLES]
     ]
     columns = min(tasks.classes.shape[1], SUPPORTS_SHOWN)
-    figure = Figure(figsize=(1.5 * (columns + 1), 1.65 * len(shown) + 0.4), layout="constrained")
+    figure = new_figure(1.5 * (columns + 1), 1.65 * len(shown) + 0.4, layout="constrained")
     figure.suptitle("Each query, and a support of each class")
     grid = figure.subplots(len(shown), columns + 1, squeeze=False)
     for axes, row in zip(grid, shown, strict=True):

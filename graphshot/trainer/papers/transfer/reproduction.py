@@ -11,6 +11,7 @@ import numpy as np
 from tqdm import tqdm
 
 from graphshot.errors import GraphshotError
+from graphshot.pipeline.atomic import write_file
 from graphshot.pipeline.datasets import get_dataset
 from graphshot.trainer.metrics import score_repeats
 from graphshot.trainer.papers.journal import Journal
@@ -97,9 +98,8 @@ class Reproduction:
 
     def _save(self, experiment: Experiment, pictures: dict[str, bytes]) -> None:
         stem = f"{experiment.features.dataset}-{experiment.options.kg}"
-        self.out.mkdir(parents=True, exist_ok=True)
         for name, png in pictures.items():
-            (self.out / f"{stem}-{name}").write_bytes(png)
+            write_file(self.out / f"{stem}-{name}", png)
 
 
 @cache
