@@ -38,7 +38,7 @@ class Score:
 
     def __str__(self) -> str:
         digits = 0 if self.ci95 >= 5 else 1  # A wide interval makes a decimal mere noise.
-        return f"{self.mean:.{digits}f} ({self.low:.{digits}f} to {self.high:.{digits}f})"
+        return f"{self.mean:z.{digits}f} ({self.low:z.{digits}f} to {self.high:z.{digits}f})"
 
 
 def protocol_rows(protocol: dict[str, Any]) -> list[tuple[str, str]]:

@@ -49,9 +49,8 @@ class TrainOptions:
                 choices = ", ".join(get_args(kind))
                 raise GraphshotError(f"Unknown {name} {given[name]!r}. Choose from: {choices}.")
         forms: dict[str, Any] = dict.fromkeys(PATHS, Path) | {"split": str, "dataset": str.lower}
-        given |= {
-            name: form(given[name]) if given.get(name) else None for name, form in forms.items()
-        }
+        for name, form in forms.items():
+            given[name] = form(given[name]) if given.get(name) else None
         return cls(store=store_url(store), **given)
 
     def given(self) -> dict[str, str]:
