@@ -1,5 +1,6 @@
 """The ``graphshot`` program."""
 
+import atexit
 import gc
 import logging
 import os
@@ -106,6 +107,7 @@ def main(verbose: bool) -> None:
     if sys.platform == "win32":
         raise click.ClickException(NO_WINDOWS)
     gc.set_threshold(100_000)  # Collecting among a large folder's items took a tenth of a run.
+    atexit.register(gc.freeze)  # So did the last collection, of a short one.
     os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")  # Idle threads sleep, and do not spin.
     log.setLevel(logging.DEBUG if verbose else logging.INFO)
     log.handlers, log.propagate = [StderrHandler()], False

@@ -40,6 +40,8 @@ class Vectors(NamedTuple):
         return vectors
 
     def take(self, rows: np.ndarray) -> Self:
+        if np.array_equal(rows, np.arange(len(self.counts))):
+            return self
         clips = clip_rows(self.counts, rows)
         return type(self)(
             self.pooled[rows], self.clips[clips], self.times[clips], self.counts[rows]
@@ -94,7 +96,7 @@ def gather(locations: Sequence[Location]) -> Vectors:
 
 
 def blocks_of(counts: Sequence[int] | np.ndarray, width: int) -> list[slice]:
-    """Runs of items whose clips take about 64 MB, so that copying a set needs little memory."""
-    block = np.cumsum(counts) * width // 16_000_000
+    """Runs of items whose clips take about 28 MB, so that copying a set needs little memory."""
+    block = np.cumsum(counts) * width // 7_000_000
     starts = np.flatnonzero(np.diff(block, prepend=-1)).tolist()
     return [slice(*ends) for ends in zip(starts, [*starts[1:], len(block)], strict=False)]
