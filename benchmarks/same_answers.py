@@ -17,15 +17,15 @@ from graphshot.api.portable import export_model
 from graphshot.api.predictor import Predictor
 from tests.support.server import serving
 
-CLASSES_A_SET, SHOTS, QUERIES = 3, 2, 2
+SHOTS, QUERIES = 2, 3
 
 
 def main(backbone: str | None = None, videos: bool = False) -> None:
-    """One classifier for some classes of every set, or with ``videos`` of UCF101."""
+    """One classifier for all the classes of every set, or with ``videos`` of UCF101."""
     sets = [sample_data() / "ucf101/UCF-101"] if videos else sample_data().glob("suite/*/")
     with scratch() as folder:
         queries = []
-        for members in (one for s in sets for one in sorted(s.glob("*/"))[:CLASSES_A_SET]):
+        for members in (one for s in sets for one in sorted(s.glob("*/"))):
             files = sorted(members.iterdir())
             (target := folder / "train" / f"{members.parent.name} {members.name}").mkdir(
                 parents=True

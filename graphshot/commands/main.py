@@ -106,8 +106,9 @@ def main(verbose: bool) -> None:
     """Turn videos and images into classifiers for classes with few labels or none."""
     if sys.platform == "win32":
         raise click.ClickException(NO_WINDOWS)
-    gc.set_threshold(100_000)  # Collecting among a large folder's items took a tenth of a run.
-    atexit.register(gc.freeze)  # So did the last collection, of a short one.
+    if click.get_current_context().invoked_subcommand in ("extract", "train"):
+        gc.set_threshold(100_000)  # Collecting among a large folder's items took a tenth of a run.
+    atexit.register(gc.freeze)  # The collection at exit took a tenth of a short one.
     os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")  # Idle threads sleep, and do not spin.
     log.setLevel(logging.DEBUG if verbose else logging.INFO)
     log.handlers, log.propagate = [StderrHandler()], False
