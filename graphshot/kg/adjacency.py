@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from graphshot.pipeline.collection import rows_by_number, unit_length
-from graphshot.pipeline.devices import count_cores, on_each_core
+from graphshot.pipeline.collection import chunks, rows_by_number, unit_length
+from graphshot.pipeline.devices import MOST_THREADS, count_cores, on_each_core
 
 NEIGHBOURS = 5
 EXACT_PAIRS = 12_000**2
@@ -98,12 +98,13 @@ def _search_cells(
     def search(part: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         best = faiss.ResultHeap(len(part), count, keep_max=True)
         for own, places in zip(members, rows_by_number(probed[part].ravel()), strict=False):
-            asking = places // probed.shape[1]
-            if len(own) and len(asking):
-                best.add_result_subset(asking, queries[part[asking]] @ vectors[own].T, own)
+            inside = vectors[own].T
+            for run in chunks(len(places), len(own)) if len(own) else ():  # Copies crowd one cell.
+                asking = places[run] // probed.shape[1]
+                best.add_result_subset(asking, queries[part[asking]] @ inside, own)
         best.finalize()
         return best.D, best.I
 
-    parts = np.array_split(np.arange(len(queries)), count_cores())
+    parts = np.array_split(np.arange(len(queries)), min(count_cores(), MOST_THREADS))
     products, rows = zip(*on_each_core(search, parts), strict=True)
     return np.vstack(products), np.vstack(rows)

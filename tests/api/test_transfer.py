@@ -206,6 +206,18 @@ def test_unlabelled_items_update_every_graph_and_their_labels_are_not_read(optio
         assert len({graph.tobytes() for graph in graphs}) == 3
 
 
+def test_updates_beat_one_pass_on_a_pile_with_rare_classes(images, tmp_path):
+    store = imported(tmp_path, images, "mini-imagenet", "dinov2")
+    options = TrainOptions(store=store, kg="a-kg", split="validation", unlabelled=True)
+    run = Experiment.open(options).run(0)
+    leads = []
+    for random in map(np.random.default_rng, range(8)):
+        kept = random.random(len(run.rows)) < 0.1 ** (random.permutation(16)[run.labels] / 15)
+        fit = replace(run.learner, unlabelled=run.rows[kept]).fit
+        leads.append(run.tally(fit(DEFAULT)).accuracy - run.tally(fit(DEFAULT.fixed())).accuracy)
+    assert np.mean(leads) > 0.01
+
+
 @pytest.mark.usefixtures("no_pictures")
 @pytest.mark.parametrize("unlabelled", [False, True])
 def test_the_classifier_of_all_classes_is_calibrated(images, tmp_path, unlabelled):
@@ -218,7 +230,7 @@ def test_the_classifier_of_all_classes_is_calibrated(images, tmp_path, unlabelle
     assert_allclose(outcome.classifier.probabilities(vectors), scores, atol=1e-3)
     correct = np.array(outcome.classifier.classes)[scores.argmax(axis=1)] == items.labels
     assert min(correct[items.splits == part].mean() for part in ("train", "test")) > 0.15
-    assert calibration_error(scores.max(axis=1), correct) < 0.2
+    assert calibration_error(scores.max(axis=1), correct, items.labels) < 0.15
 
 
 @pytest.mark.usefixtures("no_pictures")

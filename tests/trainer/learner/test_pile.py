@@ -1,6 +1,8 @@
 """Learning from unlabelled rows, and advice on them."""
 
+import tracemalloc
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pytest
@@ -85,11 +87,23 @@ def test_copies_leave_the_graph_sparse():
     assert graph.sum(axis=1) == pytest.approx(1, abs=1e-4) and not graph.diagonal().any()
 
 
-def test_the_approximate_search_finds_most_true_neighbours(monkeypatch):
-    points = unit_length(blob_vectors(np.arange(2000) % 40) - 1)
-    exact = adjacency.nearest_neighbours(points, 5)[1]
+@pytest.mark.parametrize("queries", [None, 500])
+def test_the_approximate_search_finds_most_true_neighbours(monkeypatch, queries):
+    points = unit_length(blob_vectors(np.arange(2500) % 40) - 1)
+    search = partial(adjacency.nearest_neighbours, points[500:], 5, queries and points[:queries])
+    exact = search()[1]
     monkeypatch.setattr(adjacency, "EXACT_PAIRS", 0)
-    assert (adjacency.nearest_neighbours(points, 5)[1] == exact).mean() > 0.95
+    assert (search()[1] == exact).mean() > 0.95
+
+
+def test_the_approximate_search_needs_little_memory_for_a_crowd_of_copies():
+    points = np.repeat(unit_length(blob_vectors([0, 1])), 8000, axis=0)
+    tracemalloc.start()
+    cosines, rows = adjacency.nearest_neighbours(points, 5)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 100e6  # The products within one crowd take 256 MB.
+    assert cosines.min() > 0.999 and (rows != np.arange(len(rows))[:, None]).all()
 
 
 def test_the_first_files_to_label_cover_the_pile(fit):
