@@ -1,5 +1,7 @@
 """From similarities between nodes to the edges of a graph."""
 
+from functools import partial
+
 import numpy as np
 
 from graphshot.pipeline.collection import chunks, rows_by_number, unit_length
@@ -68,11 +70,13 @@ def nearest_neighbours(
     vectors = np.ascontiguousarray(vectors, dtype=np.float32)
     queries = vectors if queries is None else np.ascontiguousarray(queries, dtype=np.float32)
     count = min(count + own, len(vectors))
+    exactly = partial(faiss.knn, xb=vectors, k=count, metric=faiss.METRIC_INNER_PRODUCT)
     if len(vectors) * len(queries) <= EXACT_PAIRS or len(queries) < len(vectors) ** 0.5:
-        products, rows = faiss.knn(queries, vectors, count, faiss.METRIC_INNER_PRODUCT)
+        products, rows = exactly(queries)
     else:
         products, rows = _search_cells(vectors, queries, count, probes)
-        products, rows = np.where(rows < 0, 0, products), np.where(rows < 0, rows[:, :1], rows)
+        if len(short := np.flatnonzero(rows[:, -1] < 0)):  # Their cells hold too few.
+            products[short], rows[short] = exactly(queries[short])
     if own:  # Among many copies, a vector need not be in its own list. Then the last one goes.
         others = rows != np.arange(len(rows))[:, None]
         others &= others.cumsum(axis=1) < count

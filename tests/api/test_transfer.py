@@ -206,8 +206,9 @@ def test_unlabelled_items_update_every_graph_and_their_labels_are_not_read(optio
         assert len({graph.tobytes() for graph in graphs}) == 3
 
 
-def test_updates_beat_one_pass_on_a_pile_with_rare_classes(images, tmp_path):
-    store = imported(tmp_path, images, "mini-imagenet", "dinov2")
+def test_updates_beat_one_pass_on_a_pile_with_rare_classes(sample_data, tmp_path):
+    with np.load(sample_data / "reference/mini-imagenet-dinov2.npz") as file:
+        store = imported(tmp_path, dict(file), "mini-imagenet", "dinov2")
     options = TrainOptions(store=store, kg="a-kg", split="validation", unlabelled=True)
     run = Experiment.open(options).run(0)
     leads = []

@@ -22,6 +22,8 @@ LOGIT_SCALES = (1.0, 4.0)
 """Of standardised scores, in the first round and the last: early claims are tentative."""
 NAME_SCALE = 2.0
 """Makes standardised scores about as sharp as the logits of a name."""
+ENOUGH_A_CLASS = 8
+"""With fewer clips, a metric cannot be learned from them."""
 OWN_WEIGHT = 0.2
 """Of a class's own clips beside what the other classes predict for it, by the last round."""
 FIRST_WEIGHT = 0.3
@@ -86,10 +88,11 @@ class ClipGraph:
             scores = _predicted(clips, alike, claims, linked, first)
             scores += OWN_WEIGHT * (number + 1) / ROUNDS * standardise(alike)
             claims = (claims + claim(scale * scores)) / 2
-        points = self.points
+        if len(points := self.points) < ENOUGH_A_CLASS * claims.shape[1]:
+            return claims
         alike = points @ unit_length(claims.T @ points).T
         scores = _predicted(points, alike, claims, linked, standardise(points @ start.T))
-        return self._refined(scores) if self.neighbours else claims
+        return self._refined(scores)
 
     def _refined(self, scores: np.ndarray) -> np.ndarray:
         """The learner over files draws the borders: it relinks the clips as it learns a metric.
