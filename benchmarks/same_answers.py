@@ -44,7 +44,7 @@ def _compare(model: Path, queries: list[Path], videos: bool) -> None:
     classes, name = json.loads(about["classes"]), session.get_inputs()[0].name
     files, top = [path.read_bytes() for path in queries], len(classes)
     with serving(model, "--precision", "float32") as (client, _):
-        served = client.post(f"/predict?top={top}", files=[("file", file) for file in files])
+        served = [client.post(f"/predict?top={top}", files={"file": one}).json() for one in files]
     command = graphshot.predict(queries, model=model, top=top, precision="float32").predictions
     warm = Predictor(model, precision="float32").predict(files, top=top)
     portable = [session.run(None, {name: _pixels(path, videos)[None]}) for path in queries]
@@ -57,7 +57,7 @@ def _compare(model: Path, queries: list[Path], videos: bool) -> None:
     expected, doubts = table([*map(asdict, command)])
     for way, (scores, unsure) in {
         "Predictor": table([*map(asdict, warm)]),
-        "serve": table(served.json()["predictions"]),
+        "serve": table([one["predictions"][0] for one in served]),
         "ONNX": map(np.concatenate, zip(*portable, strict=True)),
     }.items():
         same, gap = (scores.argmax(1) == expected.argmax(1)).sum(), np.abs(scores - expected).max()
