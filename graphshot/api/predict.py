@@ -25,8 +25,8 @@ from graphshot.errors import GraphshotError
 from graphshot.pipeline.atomic import refuse_foreign_files, write_file
 from graphshot.pipeline.datasets import Listing, scan
 from graphshot.pipeline.datasets.loose import list_paths
+from graphshot.pipeline.devices import allows_half
 from graphshot.pipeline.items import Item
-from graphshot.pipeline.runtime.start import allows_half
 from graphshot.pipeline.spreadsheet import to_csv
 from graphshot.pipeline.store.rows import Location, Vectors, blocks_of, gather
 from graphshot.trainer.events.model import EventModel, find_timeline

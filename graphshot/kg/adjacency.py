@@ -1,6 +1,8 @@
 """From similarities between nodes to the edges of a graph."""
 
+from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -70,6 +72,7 @@ def nearest_neighbours(
     vectors = np.ascontiguousarray(vectors, dtype=np.float32)
     queries = vectors if queries is None else np.ascontiguousarray(queries, dtype=np.float32)
     count = min(count + own, len(vectors))
+    exactly: Callable[[np.ndarray], Any]
     exactly = partial(faiss.knn, xb=vectors, k=count, metric=faiss.METRIC_INNER_PRODUCT)
     if len(vectors) * len(queries) <= EXACT_PAIRS or len(queries) < len(vectors) ** 0.5:
         products, rows = exactly(queries)

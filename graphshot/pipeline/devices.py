@@ -52,6 +52,12 @@ def resolve_device(device: str) -> str:
     return "cpu" if (device, first) == ("auto", "mps") else first
 
 
+def allows_half(precision: str) -> bool:
+    if precision not in ("auto", "float32"):
+        raise GraphshotError(f"Unknown precision {precision!r}. Choose auto or float32.")
+    return precision == "auto"
+
+
 def count_cores() -> int:
     """The cores that this process may use."""
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

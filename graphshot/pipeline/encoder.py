@@ -17,10 +17,10 @@ from xxhash import xxh3_128_digest
 from graphshot.errors import BadFileError, GraphshotError
 from graphshot.pipeline.backbones import get_backbone, reads_text, text_vectors
 from graphshot.pipeline.backbones.registry import default_backbones
-from graphshot.pipeline.devices import count_cores, resolve_devices
+from graphshot.pipeline.devices import allows_half, count_cores, resolve_devices
 from graphshot.pipeline.items import content_hash
 from graphshot.pipeline.runtime.runner import Batcher
-from graphshot.pipeline.runtime.start import accelerator_for, allows_half, start_runner
+from graphshot.pipeline.runtime.start import accelerator_for, start_runner
 from graphshot.pipeline.samples import ClipInputs, Samples, Source, open_samples, unread_file
 from graphshot.pipeline.sampling import choose_settings, parse_backbones
 from graphshot.pipeline.settings import Settings

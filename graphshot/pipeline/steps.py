@@ -7,7 +7,8 @@ their mean, then how they change. So its vector suits a linear classifier, and c
 from typing import Any
 
 import numpy as np
-from array_api_compat import array_namespace
+
+from graphshot.pipeline.namespace import array_namespace
 
 STEPS = 4
 STEPPED = ("mover", "motion")

@@ -6,10 +6,10 @@ Its maths uses the array API, so that it runs on NumPy and can be traced for ONN
 from dataclasses import dataclass, field
 
 import numpy as np
-from array_api_compat import array_namespace
 from xxhash import xxh3_64_intdigest
 
 from graphshot.pipeline.collection import block_slices
+from graphshot.pipeline.namespace import array_namespace
 from graphshot.trainer.model import Model
 
 NEVER = -1e4

@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
-from graphshot.errors import GraphshotError
 from graphshot.pipeline.backbones import Backbone, Runner, get_backbone
 from graphshot.pipeline.backbones.registry import plug_in_code
 from graphshot.pipeline.backbones.weights import locate_quantised, locate_weights
@@ -19,12 +18,6 @@ from graphshot.pipeline.video.hardware import CPU_ONLY, Accelerator
 from graphshot.version import __version__
 
 log = logging.getLogger(__name__)
-
-
-def allows_half(precision: str) -> bool:
-    if precision not in ("auto", "float32"):
-        raise GraphshotError(f"Unknown precision {precision!r}. Choose auto or float32.")
-    return precision == "auto"
 
 
 def start_runner(settings: Settings, device: str, half: bool) -> Runner:

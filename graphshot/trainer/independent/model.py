@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 import numpy as np
-from array_api_compat import array_namespace
 
+from graphshot.pipeline.namespace import array_namespace
 from graphshot.trainer.linear import LinearModel
 
 

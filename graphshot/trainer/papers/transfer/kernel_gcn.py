@@ -19,7 +19,7 @@ from graphshot.trainer.papers.transfer.problem import Problem
 from graphshot.trainer.papers.transfer.recipes import TransferRecipe
 
 EPISODES, WAYS = 4, 24
-MAX_TRAINING_NODES = 256
+MAX_TRAINING_NODES = 160
 """The few weights are as well learned from this many nodes as from more."""
 KERNEL_GAMMA, RIDGE, NEIGHBOUR_LOGIT = 1.0, 0.2, -2.0
 """Where training starts."""
