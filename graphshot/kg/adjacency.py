@@ -1,9 +1,5 @@
 """From similarities between nodes to the edges of a graph."""
 
-from collections.abc import Callable
-from functools import partial
-from typing import Any
-
 import numpy as np
 
 from graphshot.pipeline.collection import chunks, rows_by_number, unit_length
@@ -72,8 +68,10 @@ def nearest_neighbours(
     vectors = np.ascontiguousarray(vectors, dtype=np.float32)
     queries = vectors if queries is None else np.ascontiguousarray(queries, dtype=np.float32)
     count = min(count + own, len(vectors))
-    exactly: Callable[[np.ndarray], Any]
-    exactly = partial(faiss.knn, xb=vectors, k=count, metric=faiss.METRIC_INNER_PRODUCT)
+
+    def exactly(asking: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        return faiss.knn(asking, vectors, count, faiss.METRIC_INNER_PRODUCT)
+
     if len(vectors) * len(queries) <= EXACT_PAIRS or len(queries) < len(vectors) ** 0.5:
         products, rows = exactly(queries)
     else:
