@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from graphshot.errors import GraphshotError
 from graphshot.kg.adjacency import cosine_similarity, sparsify
@@ -100,3 +101,8 @@ def check_size(nodes: int) -> None:
             f"The graph would have {nodes:,} nodes, and the limit is {MAX_NODES:,}. "
             "Use fewer classes, or train without --kg."
         )
+
+
+def blas_threads_for(nodes: int) -> threadpool_limits:
+    """On a small graph, NumPy's threads would mostly spin, and take the cores from torch's."""
+    return threadpool_limits(1 if nodes < 1000 else None, "blas")

@@ -2,10 +2,9 @@
 
 from dataclasses import replace
 
-from threadpoolctl import threadpool_limits
-
 from graphshot.api.training.experiment import SETTINGS, Experiment
 from graphshot.api.training.options import TrainOptions
+from graphshot.kg.graph import blas_threads_for
 from graphshot.trainer.papers.tables import Row, Table, table_files
 from graphshot.trainer.papers.transfer.all_way import is_all_way, train_all_way
 from graphshot.trainer.papers.transfer.training import train_transfer
@@ -21,8 +20,7 @@ def run(options: TrainOptions) -> Outcome:
         options.allow_only(FLAGS - GRAPH_FLAGS, "a split of the items, which holds out no class")
         outcome = train_all_way(experiment)
     else:
-        # On a small graph, BLAS's threads would mostly spin, and take the cores from torch.
-        with threadpool_limits(1 if len(experiment.features.classes) < 1000 else None, "blas"):
+        with blas_threads_for(len(experiment.features.classes)):
             outcome = train_transfer(experiment)
     said = [
         f"{key}: {text}" for key, text in protocol_rows(outcome.protocol) if key != "test classes"

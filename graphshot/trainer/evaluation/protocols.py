@@ -40,12 +40,9 @@ def cross_validate(task: Task) -> Trial | None:
             folds.append((train, testable))
         if sum(len(test) for _, test in folds) >= ENOUGH_TESTED:
             break
-    return join_trials(_run(task, folds, "Cross-validating")) if folds else None
-
-
-def _run(task: Task, splits: list[Split], title: str) -> list[Trial]:
-    trials = on_each_core(lambda split: task.run(*split), splits)
-    return [*tqdm(trials, title, len(splits), leave=False, disable=None)]
+    trials = on_each_core(lambda fold: task.run(*fold), folds)
+    done = [*tqdm(trials, "Cross-validating", len(folds), unit="fold", leave=False, disable=None)]
+    return join_trials(done) if done else None
 
 
 def _sources(task: Task) -> float:

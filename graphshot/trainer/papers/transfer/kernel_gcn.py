@@ -12,6 +12,7 @@ from torch import Tensor
 from torch.nn import Parameter
 from torch.nn.functional import normalize
 
+from graphshot.kg.graph import blas_threads_for
 from graphshot.trainer.papers.sparse import SparseMatrix
 from graphshot.trainer.papers.transfer.algorithm import AdaptiveGcn, Graphs, train_network
 from graphshot.trainer.papers.transfer.equations import episode_loss, to_cosines
@@ -158,6 +159,11 @@ def _sparse(adjacency: np.ndarray) -> SparseMatrix:
 
 
 def train_kernel_gcn(problem: Problem, recipe: TransferRecipe, seed: int) -> KernelGcn:
+    with blas_threads_for(len(problem.graph.nodes)):
+        return _train(problem, recipe, seed)
+
+
+def _train(problem: Problem, recipe: TransferRecipe, seed: int) -> KernelGcn:
     network = KernelGcn(problem, recipe, seed)
     if len(problem.graph.nodes) <= MAX_TRAINING_NODES:
         return train_network(network)
