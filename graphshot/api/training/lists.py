@@ -36,7 +36,7 @@ def files_to_label(found: Gathered, labels: np.ndarray, model: Model | None) -> 
     rows = choose_to_label(collection, labels, model, max(SUGGESTIONS, len(found.classes))).tolist()
     guesses: dict[int, Any] = dict.fromkeys(rows, ("", ""))
     if model and rows:
-        answers, scores, _ = best_answers(model, collection.select(np.array(rows)))
+        answers, scores, _ = best_answers(model, collection, np.array(rows))
         for row, answer, score in zip(rows, answers, scores.tolist(), strict=True):
             guesses[row] = model.classes[answer], round(score, 3)
     return label_next(found, guesses)

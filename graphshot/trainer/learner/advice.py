@@ -17,10 +17,13 @@ def _points(collection: Collection) -> np.ndarray:
     return unit_length(Projection.fit(matrix, block_slices(collection.widths))(matrix))
 
 
-def best_answers(model: Model, collection: Collection) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Each row's best class number, its score, and whether the row is unsure."""
+def best_answers(
+    model: Model, collection: Collection, rows: np.ndarray | None = None
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """For the ``rows``, or for all: the best class number, its score, and whether it is unsure."""
+    rows = np.arange(len(collection)) if rows is None else rows
     found = [(np.empty(0, int), np.empty(0), np.empty(0, bool))]
-    for part in chunks(len(collection)):
+    for part in (rows[run] for run in chunks(len(rows))):
         scores, unsure = model.answer(collection.vectors[part], collection.hashes[part])
         found.append((scores.argmax(axis=1), scores.max(axis=1), unsure))
     classes, scores, unsure = map(np.concatenate, zip(*found, strict=True))
@@ -54,7 +57,7 @@ def choose_to_label(
         return pile
     guesses, doubt, random = 0 * pile, np.ones(len(pile)), np.random.default_rng(0)
     if model:
-        guesses, scores, unsure = (column[pile] for column in best_answers(model, collection))
+        guesses, scores, unsure = best_answers(model, collection, pile)
         general = 0.5 / (1 + len(labelled) / len(model.classes))
         doubt = np.maximum(1 - scores, unsure / 3) + general
     # Of a large pile, a sample in proportion to doubt stands for the rest.

@@ -75,7 +75,7 @@ class Pile:
             familiarity += config.spreading * (found.graph @ familiarity - familiarity)
         clusters = found.clusters
         weights = config.cluster_weight / length * clusters.directions @ projection.axes.T
-        by_cluster = LinearScorer(weights, found.bias).around(projection.centre)
+        by_cluster = LinearScorer(weights, -weights @ projection.centre)
         bias = found.overall_bias - config.cluster_weight * clusters.squares / 2
         scorer = total([by_cluster.plus(bias), names.times(found.name_weight)])
 
