@@ -7,7 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from graphshot.pipeline.collection import Collection, numbered
+from graphshot.pipeline.collection import Collection
 from graphshot.trainer.model import Model
 from graphshot.wording import some
 
@@ -76,7 +76,9 @@ class Predictions:
 
     @cached_property
     def labels(self) -> np.ndarray:
-        return numbered(self.items.labels, self.classes)
+        # Unlike ``numbered``, this fails on an unknown label, which would index the last class.
+        numbers = {name: number for number, name in enumerate(self.classes)}
+        return np.array([numbers[label] for label in self.items.labels.tolist()], dtype=int)
 
     @cached_property
     def answers(self) -> np.ndarray:

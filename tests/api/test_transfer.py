@@ -160,6 +160,12 @@ def test_mistakes_are_named(options, asked, message):
         transfer.run(replace(options, **asked))
 
 
+@pytest.mark.parametrize("asked", [{"method": "svm"}, {"recipe": "papers"}, {"recipe": None}])
+def test_an_unknown_method_or_recipe_is_refused(tmp_path, asked):
+    with pytest.raises(GraphshotError, match=f"Unknown {next(iter(asked))} .* Choose from"):
+        graphshot.train(store=tmp_path, **asked)
+
+
 @pytest.mark.usefixtures("no_pictures")
 def test_a_described_class_without_items_joins_the_classifier(options, tmp_path):
     (tmp_path / "classes.txt").write_text("PlayingCello\n")
@@ -231,6 +237,7 @@ def test_the_classifier_of_all_classes_is_calibrated(images, tmp_path, unlabelle
     assert_allclose(outcome.classifier.probabilities(vectors), scores, atol=1e-3)
     correct = np.array(outcome.classifier.classes)[scores.argmax(axis=1)] == items.labels
     assert min(correct[items.splits == part].mean() for part in ("train", "test")) > 0.15
+    assert calibration_error(scores.max(axis=1), correct) < 0.2
     assert calibration_error(scores.max(axis=1), correct, items.labels) < 0.15
 
 

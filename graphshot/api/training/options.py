@@ -45,7 +45,7 @@ class TrainOptions:
     def of(cls, store: str | Path | None = None, **given: Any) -> Self:
         """From arguments as a caller passes them, with text for paths."""
         for name, kind in {"method": Method, "recipe": Recipe}.items():
-            if given.get(name) not in (None, *get_args(kind)):
+            if name in given and given[name] not in (getattr(cls, name), *get_args(kind)):
                 choices = ", ".join(get_args(kind))
                 raise GraphshotError(f"Unknown {name} {given[name]!r}. Choose from: {choices}.")
         forms: dict[str, Any] = dict.fromkeys(PATHS, Path) | {"split": str, "dataset": str.lower}

@@ -91,14 +91,14 @@ def stack(
     own, votes = (np.arange(len(labels)), labels), row_weights(labels, proportions)
     shares = np.full(classes, 1 / classes) if proportions is None else proportions
     precision = np.linalg.inv(OWN_DEVIATION**2 * np.eye(sources) + SHARED_DEVIATION**2)
-    deviation = 0.0
 
-    def unpack(parameters: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def unpack(parameters: np.ndarray, deviation: float) -> tuple[np.ndarray, np.ndarray]:
         weights, biases = np.exp(parameters[:sources]), deviation * parameters[sources:]
         return weights.astype(scores.dtype), (np.log(shares) + biases).astype(scores.dtype)
 
-    def loss(parameters: np.ndarray) -> tuple[float, np.ndarray]:
-        (weights, biases), (logs, shifts) = unpack(parameters), np.split(parameters, [sources])
+    def loss(parameters: np.ndarray, deviation: float) -> tuple[float, np.ndarray]:
+        weights, biases = unpack(parameters, deviation)
+        logs, shifts = np.split(parameters, [sources])
         excess = softmax(np.tensordot(weights, scores, 1) + biases)
         likelihoods = excess[own] + LABEL_NOISE * shares[labels]
         pull = votes * excess[own] / likelihoods
@@ -108,17 +108,18 @@ def stack(
         by_weight = precision @ logs + weights * np.tensordot(scores, excess, 2)
         return value, np.r_[by_weight, shifts + deviation * excess.sum(axis=0)]
 
-    def fit(start: np.ndarray) -> np.ndarray:
+    def fit(start: np.ndarray, deviation: float) -> np.ndarray:
+        bounds = [(-8, 8)] * len(start)
         with threadpool_limits(1, "blas"):  # SciPy's threads and NumPy's would wait for each other.
-            return minimize(loss, start, jac=True, bounds=[(-8, 8)] * len(start), tol=1e-5).x
+            return minimize(loss, start, (deviation,), jac=True, bounds=bounds, tol=1e-5).x
 
-    found = fit(np.zeros(sources + classes))
-    if proportions is not None and len(set(labels)) == classes:
-        weights, biases = unpack(found)
-        probabilities = softmax(np.tensordot(weights, scores, 1) + biases)
-        deviation = _bias_deviation(probabilities, labels, votes)
-        found = fit(found)
-    return unpack(found)
+    found = fit(np.zeros(sources + classes), 0.0)
+    weights, biases = unpack(found, 0.0)
+    if proportions is None or len(set(labels)) != classes:
+        return weights, biases
+    probabilities = softmax(np.tensordot(weights, scores, 1) + biases)
+    deviation = _bias_deviation(probabilities, labels, votes)
+    return unpack(fit(found, deviation), deviation)
 
 
 def _bias_deviation(probabilities: np.ndarray, labels: np.ndarray, votes: np.ndarray) -> float:
