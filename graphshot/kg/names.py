@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from pathlib import Path
 
 from graphshot.errors import GraphshotError
@@ -30,9 +31,7 @@ DESCRIPTIONS = ("description", "descriptions", "class_description", "definition"
 def class_phrase(name: str) -> str:
     """Lower-case words for ``ApplyEyeMakeup``, ``brush_hair``, ``03-ride bike``, ``n01532829``."""
     text = unicodedata.normalize("NFC", name).strip()
-    if WORDNET_ID.fullmatch(text):
-        text = lemma(text)
-    text = _split_camel_case(LEADING_INDEX.sub("", text))
+    text = _split_camel_case(lemma(text) if WORDNET_ID.fullmatch(text) else _uncoded(text))
     phrase = " ".join(re.sub(r"[-_./\\]", " ", text).lower().split())
     if not WORD.search(phrase):
         raise GraphshotError(
@@ -40,6 +39,14 @@ def class_phrase(name: str) -> str:
             "--classes FILE (a CSV with the columns class and description)."
         )
     return phrase
+
+
+def _uncoded(name: str) -> str:
+    """Without its number in a list, or in words if it is the id of a noun in WordNet."""
+    with suppress(GraphshotError):
+        if WORDNET_ID.fullmatch(name):
+            return lemma(name)
+    return LEADING_INDEX.sub("", name)
 
 
 def _split_camel_case(text: str) -> str:
@@ -63,8 +70,8 @@ def spelling(name: str) -> str:
 
 
 def as_spelled(listed: Mapping[str, str], labels: Iterable[str]) -> dict[str, str]:
-    """A listed ``ride bike`` means the label ``03-ride bike``."""
-    plain = {spelling(LEADING_INDEX.sub("", one)): one for one in labels if one not in listed}
+    """A listed ``ride bike`` means ``03-ride bike``, and ``house finch`` means ``n01532829``."""
+    plain = {spelling(_uncoded(one)): one for one in labels if listed and one not in listed}
     return {plain.pop(spelling(name), name): description for name, description in listed.items()}
 
 

@@ -2,7 +2,7 @@ import pytest
 
 from graphshot import GraphshotError
 from graphshot.kg.kinetics_twins import KINETICS_TWINS
-from graphshot.kg.names import class_phrase, read_classes
+from graphshot.kg.names import as_spelled, class_phrase, read_classes
 from graphshot.kg.pretraining import twins
 from graphshot.kg.words import node_words, verb_and_noun
 from graphshot.pipeline.lists import read_lines
@@ -92,3 +92,9 @@ def test_the_tables_name_real_classes(sample_data):
     for dataset, names in classes.items():
         assert {*KINETICS_TWINS[dataset]} <= names
         assert set().union(*KINETICS_TWINS[dataset].values()) <= kinetics
+
+
+def test_a_listed_name_meets_its_numbered_label_or_its_wordnet_id():
+    listed = {"Ride bike": "a", "house finch": "b", "owl": "c"}
+    labels = ["03-ride bike", "n01532829", "n99999999"]
+    assert as_spelled(listed, labels) == {"03-ride bike": "a", "n01532829": "b", "owl": "c"}
