@@ -18,6 +18,7 @@ log = logging.getLogger(__name__)
 os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
 
 HUB_FILES = ["*.json", "*.txt", "*.model", "model.safetensors"]
+LONGEST_WAIT_SECONDS = 86_400
 
 
 def cache_folder(name: str) -> Path:
@@ -99,8 +100,11 @@ def hub_snapshot(repo: str, revision: str | None = None) -> Path:
     note = cache_folder("hub") / f"{repo}@{revision}".replace("/", "--")
     if note.exists() and Path(note.read_text(), "model.safetensors").exists():
         return Path(note.read_text())
-    import huggingface_hub
+    import huggingface_hub.constants
 
+    # Mirrors may ask for decades, to mean no limit, and that overflows the client's sockets.
+    limits = huggingface_hub.constants
+    limits.HF_HUB_ETAG_TIMEOUT = min(limits.HF_HUB_ETAG_TIMEOUT, LONGEST_WAIT_SECONDS)
     log.info("Fetching %s from the Hugging Face hub", repo)
     try:
         folder = huggingface_hub.snapshot_download(

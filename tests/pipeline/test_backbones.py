@@ -183,3 +183,11 @@ def test_openvino_sends_no_telemetry(tmp_path):
     environment = {k: v for k, v in os.environ.items() if k not in hidden} | {"HOME": str(tmp_path)}
     result = subprocess.run([sys.executable, "-c", TELEMETRY], env=environment, capture_output=True)
     assert result.returncode == 0, result.stderr.decode()
+
+
+def test_a_model_downloads_with_a_mirrors_endless_timeout(tmp_path):
+    fresh = {"HF_HOME": str(tmp_path), "GRAPHSHOT_CACHE": str(tmp_path)}
+    code = "from graphshot.pipeline.cache import *; hub_snapshot('facebook/dinov2-small')"
+    environment = os.environ | fresh | {"HF_HUB_ETAG_TIMEOUT": "1500000000"}
+    subprocess.run([sys.executable, "-c", code], env=environment, check=True)
+    assert len([*tmp_path.rglob("model.safetensors")]) == 1
