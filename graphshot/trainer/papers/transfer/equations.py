@@ -11,6 +11,7 @@ from graphshot.kg.adjacency import nearest, normalise, sparsify
 from graphshot.trainer.papers.transfer.recipes import TransferRecipe
 
 TEMPERATURE = 1 / 15
+LOGIT_DEVIATION = 4
 
 
 def to_cosines(products: Tensor) -> Tensor:
@@ -67,10 +68,16 @@ def regression_loss(outputs: Tensor, targets: Tensor, weights: Tensor) -> Tensor
     return (outputs - targets).square().sum(dim=1) @ weights / weights.sum()
 
 
-def episode_loss(outputs: Tensor, targets: Tensor, weights: Tensor) -> Tensor:
+def episode_loss(
+    outputs: Tensor, targets: Tensor, weights: Tensor, standardised: bool = False
+) -> Tensor:
     """The cross-entropy of picking each target's own output among those of its episode.
 
     Both are (episodes, ways, width). Unlike distance, it does not reward blurring classes together.
+    With ``standardised`` logits, small cosines that rank well are as good as large ones.
     """
-    chances = (targets @ outputs.mT / TEMPERATURE).log_softmax(dim=-1)
+    logits = targets @ outputs.mT / TEMPERATURE
+    if standardised:
+        logits = LOGIT_DEVIATION * logits / (logits.var(dim=-1, correction=0).mean() + 1e-6).sqrt()
+    chances = logits.log_softmax(dim=-1)
     return -(chances.diagonal(dim1=1, dim2=2) * weights).sum() / weights.sum()

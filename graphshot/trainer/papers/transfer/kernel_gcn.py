@@ -110,7 +110,11 @@ class KernelGcn(AdaptiveGcn):
         """Known classes stand in for test classes: they are held out, predicted and told apart."""
         hidden = self.hidden_products()
         nodes, directions = self._held_out(self._system(hidden), self.problem.known, self.random)
-        return episode_loss(directions, self.targets[nodes], self.node_weights()[nodes]), hidden
+        # A name's vector is far from every picture, so a fixed temperature would undervalue it.
+        # Beside examples its size does matter, since their mean is added to it.
+        by_name = self.problem.names is not None and self.problem.examples is None
+        weights = self.node_weights()[nodes]
+        return episode_loss(directions, self.targets[nodes], weights, by_name), hidden
 
     @torch.no_grad()
     def directions(self, without: int | None = None) -> np.ndarray:

@@ -8,13 +8,16 @@ import torch
 from numpy.testing import assert_allclose
 
 from graphshot.kg.adjacency import normalise
+from graphshot.kg.graph import Branch, Graph
+from graphshot.pipeline.collection import unit_length
 from graphshot.trainer import baselines
 from graphshot.trainer.papers.transfer import equations
 from graphshot.trainer.papers.transfer.connectivity import gcn_connectivity, linear_connectivity
 from graphshot.trainer.papers.transfer.deep_gcn import graph_convolution
 from graphshot.trainer.papers.transfer.evaluation import Tally, paired_lead, subset_tally
-from graphshot.trainer.papers.transfer.kernel_gcn import leave_out
-from graphshot.trainer.papers.transfer.recipes import PAPER, paper_recipe
+from graphshot.trainer.papers.transfer.kernel_gcn import leave_out, train_kernel_gcn
+from graphshot.trainer.papers.transfer.problem import Problem
+from graphshot.trainer.papers.transfer.recipes import DEFAULT, PAPER, paper_recipe
 
 PATH = np.array([[1, 1, 0], [1, 1, 1], [0, 1, 1]], dtype=np.float32)
 SIXTH = 6**-0.5
@@ -75,6 +78,20 @@ def test_task_losses():
     assert equations.regression_loss(outputs, torch.eye(2), weights).item() == 1.5
     blurred = equations.episode_loss(outputs[None], torch.eye(2)[None], weights[None])
     assert blurred.item() == pytest.approx(np.log(2))
+
+
+@pytest.mark.parametrize(("signal", "floor"), [(0.1, 0.95), (0, 0.6)])
+def test_names_count_by_how_well_they_rank_and_not_by_their_cosines(signal, floor):
+    """As with real text vectors, most of a name's length lies where no picture does."""
+    means, noise, aside = unit_length(np.random.default_rng(0).normal(size=(3, 100, 24))).astype(
+        "f4"
+    )
+    branch = Branch.from_views("a-kg", unit_length(means + 1.2 * noise))
+    graph = Graph("a-kg", tuple(map(str, range(100))), (branch,))
+    means, names = np.hstack([means, 0 * means]), unit_length(np.hstack([signal * means, aside]))
+    problem = Problem(graph, 70, 0 * means[0], means[:70], names=names)
+    answers = (means[70:] @ train_kernel_gcn(problem, DEFAULT, 0).directions().T).argmax(axis=1)
+    assert np.mean(answers == np.arange(30)) > floor
 
 
 def test_leaving_nodes_out_equals_ridge_without_them():
