@@ -47,7 +47,7 @@ def moments(moved: Tensor, u: Tensor, v: Tensor) -> Tensor:
     def root(values: Tensor) -> Tensor:
         return values / (values.abs() + 1e-4).sqrt()
 
-    x = torch.linspace(-0.5, 0.5, int(moved.shape[-1])).to(moved)
+    x = torch.linspace(-0.5, 0.5, int(moved.shape[-1]), device=moved.device)
     y = x[:, None]
     mx, my, mu, mv = mean(x), mean(y), mean(u), mean(v)
     dx, dy, du, dv = x - mx, y - my, u - mu, v - mv
