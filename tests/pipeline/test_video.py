@@ -1,4 +1,5 @@
 import tracemalloc
+from concurrent.futures import ThreadPoolExecutor
 from fractions import Fraction
 
 import av
@@ -166,7 +167,10 @@ def test_non_square_pixels_are_stretched(tmp_path):
     ],
 )
 def test_codecs(tmp_path, name, codec, pix_fmt, size):
-    path = media.write_video(tmp_path / name, [media.quadrants(size, size)] * 9, 25, codec, pix_fmt)
+    video = tmp_path / name, [media.quadrants(size, size)] * 9, 25, codec, pix_fmt
+    # As root, SVT-AV1 makes its caller real-time. Later processes would inherit that and hang.
+    with ThreadPoolExecutor(1) as thread:
+        path = thread.submit(media.write_video, *video).result()
     np.testing.assert_allclose(corners(path), UPRIGHT, atol=30)
 
 

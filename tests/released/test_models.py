@@ -7,6 +7,7 @@ import pytest
 
 from graphshot.api.training.output import save_outcome
 from graphshot.trainer.model import load_classifier
+from graphshot.trainer.papers.episodic import loop
 from graphshot.trainer.results import Outcome
 
 MODELS = Path(__file__).parent / "models"
@@ -14,7 +15,8 @@ KINDS = "auto auto-gate names class-mean ridge gcn adaptive-gcn gnn gnn-paper"
 
 
 @pytest.mark.parametrize("kind", KINDS.split())
-def test_a_released_classifier_gives_its_answers_also_when_saved_again(kind, tmp_path):
+def test_a_released_classifier_gives_its_answers_also_when_saved_again(kind, tmp_path, monkeypatch):
+    monkeypatch.setattr(loop, "BFLOAT16_ON_CPU", False)  # The answers were recorded in float32.
     released = load_classifier(MODELS / kind)
     released.save(tmp_path)
     described = json.loads((MODELS / kind / "classifier.json").read_text())
