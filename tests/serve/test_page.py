@@ -260,6 +260,11 @@ def test_ranges_are_drawn_adjusted_and_confirmed_on_a_long_recording(workdir, vi
         settled(client)
         expect(page.locator(".lane svg")).to_have_count(1)
         expect(page.locator(".proposed")).to_have_count(2)
+        # Until its next poll, the page may still show the proposals of an earlier fit.
+        video = {"id": str(graphshot.load_features().hashes[0])}
+        newest = client.get("/api/recording", params=video).json()["proposed"][0]
+        span = "1:{:02} to 1:{:02}".format(*(int(newest[edge]) - 60 for edge in ("start", "end")))
+        expect(page.locator(".proposed").first).to_have_accessible_name(re.compile(span))
         press("Enter")
         press("Enter")
         expect(page.locator(".range:not(.proposed)")).to_have_count(3)
